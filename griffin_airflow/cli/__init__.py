@@ -1,0 +1,22 @@
+"""The `griffin` command. Each command imports its heavy libraries only when it runs."""
+
+import sys
+
+import typer
+
+from griffin_airflow.errors import GriffinError, InputError
+
+app = typer.Typer(
+    help="Measure data quality with Spark, keep its history, and gate on it.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    try:
+        app()
+    except GriffinError as error:
+        print(f"griffin: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 3)
