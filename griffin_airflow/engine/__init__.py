@@ -1,0 +1,1 @@
+"""Turns a job and its windows into measurements, on Spark."""

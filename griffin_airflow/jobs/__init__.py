@@ -1,0 +1,1 @@
+"""What a job is: its models, its windows, and how its file is read."""

@@ -1,0 +1,118 @@
+"""A job: sources, the measures on them, and the windows that they are measured in."""
+
+from collections import Counter
+from datetime import UTC, datetime, timedelta, tzinfo
+from itertools import islice
+from typing import Annotated, Self
+
+from pydantic import AwareDatetime, Field, model_validator
+
+from griffin_airflow.errors import InputError
+from griffin_airflow.jobs.fields import Model, Name, Text, nearest
+from griffin_airflow.jobs.measures import AnyMeasure, Measure
+from griffin_airflow.jobs.measures.base import SourceMeasure
+from griffin_airflow.jobs.outputs import Quarantine
+from griffin_airflow.jobs.schedule import Schedule, Wait
+from griffin_airflow.jobs.sources import Source
+from griffin_airflow.jobs.spark import SparkOptions
+from griffin_airflow.jobs.windows import Grid, Window
+
+MAX_WINDOWS = 100_000
+
+
+class Job(Model):
+    name: Name
+    description: str | None = None
+    organization: Text | None = None
+    schedule: Schedule | None = None
+    timestamp: AwareDatetime | None = None
+    wait: Wait | None = None
+    sources: dict[Text, Source] = Field(default_factory=dict)
+    measures: Annotated[tuple[Measure, ...], Field(min_length=1)]
+    allow_empty: bool = False
+    quarantine: Quarantine | None = None
+    store: Text | None = None
+    spark: SparkOptions = Field(default_factory=SparkOptions)
+    file: str | None = None
+    """Set by the loader, for messages."""
+
+    @model_validator(mode="after")
+    def _names_resolve(self) -> Self:
+        for kind, names in (("measure", self.measure_names), ("source", list(self.sources))):
+            [(name, uses)] = Counter(map(str.lower, names)).most_common(1) or [("", 0)]
+            if uses > 1:
+                raise ValueError(f"{kind}s: the name {name!r} is used twice")
+        for measure in self.spark_measures:
+            for name in measure.sources:
+                if name not in self.sources:
+                    hint = nearest(name, self.sources) if self.sources else "add it to `sources`"
+                    raise ValueError(f"measure {measure.name!r}: unknown source {name!r}; {hint}")
+        if (self.schedule or self.is_windowed) and not self.grid:
+            raise ValueError("schedule: give an `interval` or `cron`; no partition sets the window")
+        return self
+
+    @property
+    def where(self) -> str:
+        """How messages name this job."""
+        return self.file or f"job {self.name!r}"
+
+    @property
+    def measure_names(self) -> list[str]:
+        return [measure.name for measure in self.measures]
+
+    @property
+    def spark_measures(self) -> list[SourceMeasure]:
+        return [measure for measure in self.measures if isinstance(measure, SourceMeasure)]
+
+    def measure(self, name: str) -> AnyMeasure:
+        for measure in self.measures:
+            if measure.name == name:
+                return measure
+        raise InputError(f"{self.where}: no measure {name!r}; {nearest(name, self.measure_names)}")
+
+    @property
+    def zone(self) -> tzinfo:
+        return self.schedule.zone if self.schedule else UTC
+
+    @property
+    def start_after(self) -> timedelta:
+        return self.schedule.start_after if self.schedule else timedelta()
+
+    @property
+    def is_windowed(self) -> bool:
+        return any(source.is_windowed for source in self.sources.values())
+
+    @property
+    def grid(self) -> Grid | None:
+        """Results' windows: the schedule's, unless what is measured has only longer partitions."""
+        scheduled = self.schedule.grid if self.schedule else None
+        measured = [self.sources[measure.source] for measure in self.spark_measures]
+        windowed = [source for source in measured if source.is_windowed] or self.sources.values()
+        if scheduled and any(source.time_column for source in windowed):
+            return scheduled
+        partitioned = {grid for source in windowed if (grid := source.grid(self.zone))}
+        finest = min(partitioned, key=Grid.shortest_step, default=None)
+        if scheduled and finest and scheduled.shortest_step() < finest.shortest_step():
+            return finest
+        return scheduled or finest
+
+    def windows(self, period: Window) -> list[Window]:
+        """The windows that cover a period. With no grid, the period is the window."""
+        if not (grid := self.grid):
+            return [period]
+        windows = list(islice(grid.overlapping(period), MAX_WINDOWS + 1))
+        if len(windows) > MAX_WINDOWS:
+            raise InputError(
+                f"{self.where}: {period.describe(self.zone)} holds more than {MAX_WINDOWS:,} "
+                "windows; take a shorter range"
+            )
+        return windows
+
+    def newest_window(self, now: datetime) -> Window:
+        """The newest window that has closed and had its `start_after`."""
+        grid = self.grid
+        return grid.window_before(now - self.start_after) if grid else Window(now, now)
+
+    def is_open(self, window: Window, now: datetime) -> bool:
+        """Whether data may still arrive, which makes a result provisional."""
+        return self.is_windowed and now < window.end + self.start_after

@@ -1,0 +1,80 @@
+"""Loads a job from a file of any format that we read."""
+
+import os
+from pathlib import Path
+from typing import Any, TypeVar
+
+from griffin_airflow.errors import InputError
+from griffin_airflow.jobs.documents import read_document
+from griffin_airflow.jobs.job import Job
+from griffin_airflow.jobs.locations import is_absolute
+from griffin_airflow.jobs.measures.base import BaseMeasure, RowMeasure
+from griffin_airflow.jobs.measures.expectations import Expectations, Suite
+from griffin_airflow.jobs.outputs import Output
+from griffin_airflow.jobs.validation import validate
+
+JobLike = Job | str | os.PathLike[str]
+OutputT = TypeVar("OutputT", bound=Output)
+_GRIFFIN_KEYS = {"data.sources", "process.type", "evaluate.rule"}
+
+
+def load_job(job: JobLike, env: str | os.PathLike[str] | None = None) -> Job:
+    """A job with its paths made absolute. `env` is the env.json that goes with a Griffin file."""
+    if isinstance(job, Job):
+        return _anchored(job, Path.cwd())
+    path = Path(job)
+    return job_from_document(read_document(path), str(path), path.absolute().parent, env)
+
+
+def job_from_document(
+    document: Any, origin: str, folder: Path, env: str | os.PathLike[str] | None = None
+) -> Job:
+    if not isinstance(document, dict):
+        raise InputError(f"{origin}: a job is a mapping with `name`, `sources` and `measures`")
+    if _GRIFFIN_KEYS & document.keys():
+        from griffin_airflow.jobs.griffin import translate
+
+        return _anchored(translate(document, origin, Path(env) if env else None), Path.cwd())
+    if env:
+        raise InputError(
+            f"{env}: an env file goes only with a Griffin job, and {origin} is not one"
+        )
+    return _anchored(validate(Job, document | {"file": origin}, origin), folder)
+
+
+def anchor(path: str, folder: Path) -> str:
+    """A relative path starts at `folder`, in whose own name a `#` is no pattern."""
+    if is_absolute(path):
+        return path
+    return os.path.normpath(Path(str(folder).replace("#", r"\#"), path))
+
+
+def _anchored(job: Job, folder: Path) -> Job:
+    sources = {
+        name: source.model_copy(update={"path": tuple(anchor(p, folder) for p in source.path)})
+        for name, source in job.sources.items()
+    }
+    jars = tuple(anchor(jar, folder) for jar in job.spark.jars)
+    return job.model_copy(
+        update={
+            "sources": sources,
+            "measures": tuple(_anchored_measure(measure, folder) for measure in job.measures),
+            "quarantine": job.quarantine and _anchored_output(job.quarantine, folder),
+            "spark": job.spark.model_copy(update={"jars": jars}),
+        }
+    )
+
+
+def _anchored_output(output: OutputT, folder: Path) -> OutputT:
+    if is_absolute(output.path):
+        return output
+    return output.model_copy(update={"path": os.path.normpath(folder / output.path)})
+
+
+def _anchored_measure(measure: BaseMeasure, folder: Path) -> BaseMeasure:
+    if isinstance(measure, RowMeasure) and measure.records:
+        return measure.model_copy(update={"records": _anchored_output(measure.records, folder)})
+    if isinstance(measure, Expectations) and isinstance(measure.suite, str):
+        path = folder / measure.suite
+        return measure.model_copy(update={"suite": validate(Suite, read_document(path), str(path))})
+    return measure

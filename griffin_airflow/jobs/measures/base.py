@@ -1,0 +1,39 @@
+"""What all measures have in common."""
+
+from typing import Annotated, ClassVar
+
+from pydantic import Field
+
+from griffin_airflow.jobs.anomalies import AnomalyCheck
+from griffin_airflow.jobs.fields import Many, Model, Name, Text
+from griffin_airflow.jobs.health import Health
+from griffin_airflow.jobs.outputs import Records
+
+
+class BaseMeasure(Model):
+    griffin_type: ClassVar[str]
+    """The `measure_type` of its document."""
+
+    name: Name
+    description: str | None = None
+    health: Health = Field(default_factory=Health)
+    anomalies: Many[AnomalyCheck] = ()
+
+
+class SourceMeasure(BaseMeasure):
+    """A measure that Spark computes."""
+
+    source: Text
+    group_by: Many[Text] = ()
+    max_groups: Annotated[int, Field(ge=1, le=10_000)] = 1000
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The sources that it names outside SQL."""
+        return (self.source,)
+
+
+class RowMeasure(SourceMeasure):
+    """A measure that finds each row good or bad, and so has a score."""
+
+    records: Records | None = None

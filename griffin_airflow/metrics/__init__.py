@@ -1,0 +1,1 @@
+"""Results, their verdicts and their stores."""

@@ -1,0 +1,37 @@
+"""The contract that every store keeps. A failure is a `StoreError`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from datetime import datetime
+
+from griffin_airflow.jobs.windows import Window
+from griffin_airflow.metrics.results import Result
+
+
+class Store(ABC):
+    @abstractmethod
+    def write(self, results: Sequence[Result]) -> None:
+        """Replace each result whole and atomically. The next reader sees it at once."""
+
+    @abstractmethod
+    def mark_measuring(self, job: str, measures: Sequence[str], windows: Sequence[Window]) -> None:
+        """Set `measuring` on those of these results that exist, keeping their values."""
+
+    @abstractmethod
+    def read(self, job: str, windows: Sequence[Window]) -> list[Result]:
+        """Every result for exactly these windows."""
+
+    @abstractmethod
+    def history(
+        self,
+        job: str,
+        measure: str | None = None,
+        *,
+        start: datetime | None = None,
+        end: datetime | None = None,
+        limit: int | None = None,
+    ) -> list[Result]:
+        """Results whose window starts in [start, end), oldest first; with a limit, the newest."""
+
+    @abstractmethod
+    def close(self) -> None: ...
