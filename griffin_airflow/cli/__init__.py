@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from griffin_airflow.cli.profile import profile, profiler_app
 from griffin_airflow.errors import GriffinError, InputError
 
 app = typer.Typer(
@@ -12,6 +13,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(profile)
+app.add_typer(profiler_app, name="profiler")
 
 
 def main() -> None:

@@ -1,0 +1,1 @@
+"""The gRPC service, compatible on the wire with the Agoora profiler."""
