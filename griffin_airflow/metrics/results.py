@@ -132,6 +132,8 @@ class Result(Measurement):
     run: Run | None = None
     measuring: bool = False
     """A rerun has begun. The old values are kept, but no gate opens on them."""
+    revision: int = 0
+    """Drawn at random whenever history is judged, so that rival writers notice each other."""
 
     @property
     def status(self) -> Status:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Self
 
 from griffin_airflow.jobs.windows import Window
 from griffin_airflow.metrics.results import Result
@@ -12,6 +13,10 @@ class Store(ABC):
     @abstractmethod
     def write(self, results: Sequence[Result]) -> None:
         """Replace each result whole and atomically. The next reader sees it at once."""
+
+    @abstractmethod
+    def revise(self, changes: Sequence[tuple[Result, Result]]) -> None:
+        """Replace each old result by the new, unless it was rewritten since. `measuring` stays."""
 
     @abstractmethod
     def mark_measuring(self, job: str, measures: Sequence[str], windows: Sequence[Window]) -> None:
@@ -30,8 +35,24 @@ class Store(ABC):
         start: datetime | None = None,
         end: datetime | None = None,
         limit: int | None = None,
+        oldest: bool = False,
     ) -> list[Result]:
-        """Results whose window starts in [start, end), oldest first; with a limit, the newest."""
+        """Results whose window starts in [start, end), oldest first.
+
+        A limit keeps the newest, or with `oldest` the oldest.
+        """
+
+    @abstractmethod
+    def checksum(
+        self, job: str, measure: str, *, start: datetime | None = None, end: datetime | None = None
+    ) -> int:
+        """The sum of `revision` over that history: a cheap way to see whether it has changed."""
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,1 @@
+"""Turns Airflow connections into the things that they name."""

@@ -1,0 +1,35 @@
+"""Airflow's configuration, read without the cost of importing Airflow."""
+
+import configparser
+import os
+from pathlib import Path
+
+from griffin_airflow.errors import InputError
+
+
+def _expanded(text: str) -> str:
+    return os.path.expanduser(os.path.expandvars(text))  # noqa: PTH111
+
+
+def airflow_home() -> Path:
+    return Path(_expanded(os.environ.get("AIRFLOW_HOME") or "~/airflow")).absolute()
+
+
+def griffin_home() -> Path:
+    """The folder for our own files. It may not exist yet."""
+    return airflow_home() / "griffin"
+
+
+def option(name: str, section: str = "griffin") -> str | None:
+    """From $AIRFLOW__SECTION__NAME, then from airflow.cfg. A blank value is None."""
+    value = os.environ.get(f"AIRFLOW__{section}__{name}".upper())
+    if value is None:
+        path = _expanded(os.environ.get("AIRFLOW_CONFIG") or str(airflow_home() / "airflow.cfg"))
+        parser = configparser.ConfigParser(interpolation=None, strict=False)
+        try:
+            parser.read(path, encoding="utf-8")
+        except (configparser.Error, UnicodeError):
+            # The parser's own message quotes the line, which may hold a password.
+            raise InputError(f"{path}: is not a valid INI file in UTF-8") from None
+        value = parser.get(section, name, fallback="")
+    return _expanded(value.strip()) or None
