@@ -182,4 +182,4 @@ def _time_extremes(distinct: "pd.Index[Any]") -> tuple[str, str] | None:
     times = pd.to_datetime(distinct, utc=True, format="ISO8601", errors="coerce")
     if times.isna().all():
         return None
-    return as_text(distinct[times.argmin()]), as_text(distinct[times.argmax()])
+    return as_text(distinct[int(times.argmin())]), as_text(distinct[int(times.argmax())])

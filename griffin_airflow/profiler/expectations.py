@@ -1,6 +1,7 @@
 """Expectations embedded in a schema, run by Great Expectations."""
 
 import os
+import warnings
 from functools import cache
 from typing import Any
 
@@ -38,8 +39,10 @@ _IGNORED = {"column", "mostly"}
 def batch_definition() -> Any:
     """Loads Great Expectations, which takes seconds, so only schemas that need it pay."""
     os.environ["GX_ANALYTICS_ENABLED"] = "false"
-    import great_expectations as gx
-    from great_expectations.data_context.types.base import ProgressBarsConfig
+    # It imports pyspark, whose warnings about pandas do not concern a profile.
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        import great_expectations as gx
+        from great_expectations.data_context.types.base import ProgressBarsConfig
 
     context = gx.get_context(mode="ephemeral")
     context.variables.progress_bars = ProgressBarsConfig(globally=False)

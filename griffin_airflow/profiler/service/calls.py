@@ -43,35 +43,38 @@ class Profiler:
             if not stream.failure:
                 build = work.schema_and_document if as_json else work.schema_and_page
                 outcome = await self._workers.run(partial(build, stream.texts, self._settings))
-            schema, payload = [*outcome.results, b"", b""][:2]
-            if outcome.failure and as_json:
-                schema = b""
+            replies = self._profile_replies(stream, outcome)
+            _log("ProfileDataStream", stream, replies[0].meta)
+            try:
+                async with asyncio.timeout(self._options.read_timeout):
+                    for reply in replies:
+                        await context.write(reply)
+            except TimeoutError:
+                context.set_code(grpc.StatusCode.DEADLINE_EXCEEDED)
+                context.set_details("the client did not read the reply")
 
-            request = stream.first if as_json else stream.last
-            meta: dict[str, Any] = {"request_id": request.request_id if request else "none"}
-            if schema:
-                meta |= {
-                    "schema": schema.decode(),
-                    "service_version": self._options.service_version,
-                    "total_records": len(stream.texts),
-                    "schema_byte_size": len(schema),
-                    "profile_byte_size": len(payload),
-                }
-            if outcome.failure:
-                meta["error"] = _profile_error(outcome.failure, stream)
-            reply = wire.ProfileResponse(meta=meta)
-            if reply.ByteSize() > wire.PIECE_BYTES:
-                # Unlike the profile, the meta cannot be sent in pieces.
-                error = _profile_error(Failure("the inferred schema is larger than 4 MiB"), stream)
-                reply = wire.ProfileResponse(
-                    meta={"request_id": meta["request_id"][:2000], "error": error}
-                )
-                schema = b""
-            _log("ProfileDataStream", stream, reply.meta)
-            await context.write(reply)
-            if schema:
-                for piece in wire.pieces(payload) if payload else [""]:
-                    await context.write(wire.ProfileResponse(profile=piece))
+    def _profile_replies(self, stream: Stream, outcome: Outcome) -> list[Any]:
+        as_json = self._options.payload == "json"
+        request = stream.first if as_json else stream.last
+        meta: dict[str, Any] = {"request_id": request.request_id if request else "none"}
+        if outcome.failure:
+            meta["error"] = _profile_error(outcome.failure, stream)
+            if as_json or not outcome.results:
+                return [wire.ProfileResponse(meta=meta)]
+        schema, payload = (outcome.results[0], b"") if outcome.failure else outcome.results
+        if len(schema) > wire.PIECE_BYTES - 2**16:
+            # Unlike the profile, the meta cannot be sent in pieces.
+            too_large = Failure("the inferred schema does not fit a message of 4 MiB")
+            return self._profile_replies(stream, Outcome(failure=too_large))
+        meta |= {
+            "schema": schema.decode(),
+            "service_version": self._options.service_version,
+            "total_records": len(stream.texts),
+            "schema_byte_size": len(schema),
+            "profile_byte_size": len(payload),
+        }
+        pieces = list(wire.pieces(payload)) or [""]
+        return [wire.ProfileResponse(meta=meta), *(wire.ProfileResponse(profile=p) for p in pieces)]
 
     async def inspect(self, requests: AsyncIterator[Any], context: Context) -> Any:
         async with self._admitted(context):

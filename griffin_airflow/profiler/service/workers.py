@@ -84,7 +84,8 @@ class Workers:
 
 def _work(pipe: Connection, timeout: float) -> None:
     # A stop signal sent to the whole group is the server's to act on.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
     # Ends this process even if the server was killed and cannot.
     signal.alarm(math.ceil(timeout) + 5)
     try:
