@@ -9,7 +9,13 @@ from typing import Annotated, Any, TypeVar
 import elastic_transport as elastic
 from elastic_transport.client_utils import url_to_node_config
 from pydantic import Field, SecretStr
-from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential_jitter
+from tenacity import (
+    Retrying,
+    retry_if_exception_type,
+    stop_after_attempt,
+    wait_exponential,
+    wait_random,
+)
 
 from griffin_airflow.errors import InputError, StoreError
 from griffin_airflow.jobs.fields import Model
@@ -74,7 +80,7 @@ class Client:
         self._retrying = Retrying(
             retry=retry_if_exception_type(_PassingError),
             stop=stop_after_attempt(server.retries + 1),
-            wait=wait_exponential_jitter(0.25, max=30, jitter=0.25),
+            wait=wait_exponential(0.25, max=30) + wait_random(0, 0.25),
             reraise=True,
         )
 

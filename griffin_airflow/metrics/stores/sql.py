@@ -8,7 +8,13 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sql
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError, SQLAlchemyError
-from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential_jitter
+from tenacity import (
+    Retrying,
+    retry_if_exception_type,
+    stop_after_attempt,
+    wait_exponential,
+    wait_random,
+)
 
 from griffin_airflow.errors import InputError, StoreError
 from griffin_airflow.jobs.windows import Window
@@ -49,7 +55,7 @@ class SqlStore(Store):
         self._retrying = Retrying(
             retry=retry_if_exception_type(OperationalError),
             stop=stop_after_attempt(retries + 1),
-            wait=wait_exponential_jitter(0.2, jitter=0.2),
+            wait=wait_exponential(0.2) + wait_random(0, 0.2),
             reraise=True,
         )
         self._is_set_up = False
@@ -57,7 +63,7 @@ class SqlStore(Store):
     def transact(self, work: Callable[[sql.Connection], T]) -> T:
         """Do some work in one transaction, and again if the database was out of reach."""
         try:
-            return self._retrying.copy()(self._attempt, work)
+            return self._retrying.copy()(lambda: self._attempt(work))
         except (SQLAlchemyError, OSError) as error:
             cause = str(error.orig if isinstance(error, DBAPIError) else error).partition("\n")[0]
             raise StoreError(f"{self.name} failed: {cause}") from None
