@@ -1,28 +1,52 @@
 """Judges a measurement against its measure's thresholds and bounds."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 from griffin_airflow.jobs.fields import nearest
 from griffin_airflow.jobs.health import Health
 from griffin_airflow.jobs.job import Job
 from griffin_airflow.jobs.measures.base import SourceMeasure
-from griffin_airflow.metrics.results import Figures, Measurement, Result, Run, Status, Verdict
+from griffin_airflow.metrics.results import (
+    Expected,
+    Figures,
+    Measurement,
+    Result,
+    Run,
+    Status,
+    Verdict,
+)
 
 SEVERITY_STATUS = {"warn": Status.WARNING, "fail": Status.UNHEALTHY}
 _SHOWN = 5
 Objection = tuple[Status, str]
 
 
-def judge(job: Job, measurement: Measurement, run: Run | None = None) -> Result:
-    """The verdict that needs no history."""
+@dataclass
+class Remarks:
+    """What history has to say about one set of figures."""
+
+    objections: list[Objection] = field(default_factory=list)
+    expected: list[Expected] = field(default_factory=list)
+
+
+def judge(
+    job: Job, measurement: Measurement, run: Run | None = None, remarks: Sequence[Remarks] = ()
+) -> Result:
+    """`remarks` are on the whole and then on each group. Without them, it needs no history."""
     measure = job.measure(measurement.measure)
-    group_verdicts = [verdict_of(_objections(g, measure.health)) for g in measurement.groups]
+    on_whole, *on_groups = remarks or [Remarks()] * (1 + len(measurement.groups))
+    group_verdicts = [
+        verdict_of([*_objections(group, measure.health), *on.objections], on.expected)
+        for group, on in zip(measurement.groups, on_groups, strict=True)
+    ]
     if measurement.problem:
         verdict = verdict_of([(measurement.problem, measurement.message or measurement.problem)])
     else:
-        own = _objections(measurement.figures, measure.health)
-        verdict = verdict_of([*own, *group_objections(measurement.groups, group_verdicts)])
+        own = [*_objections(measurement.figures, measure.health), *on_whole.objections]
+        of_groups = group_objections(measurement.groups, group_verdicts)
+        verdict = verdict_of([*own, *of_groups], on_whole.expected)
     return Result(
         **{name: getattr(measurement, name) for name in Measurement.model_fields},
         job=job.name,
@@ -37,10 +61,11 @@ def judge(job: Job, measurement: Measurement, run: Run | None = None) -> Result:
     )
 
 
-def verdict_of(objections: Iterable[Objection]) -> Verdict:
+def verdict_of(objections: Iterable[Objection], expected: Iterable[Expected] = ()) -> Verdict:
     worst_first = sorted(objections, key=lambda objection: -objection[0].severity)
     status = worst_first[0][0] if worst_first else Status.HEALTHY
-    return Verdict(status=status, reasons=tuple(reason for _, reason in worst_first))
+    reasons = tuple(reason for _, reason in worst_first)
+    return Verdict(status=status, reasons=reasons, expected=tuple(expected))
 
 
 def group_objections(groups: Sequence[Figures], verdicts: Sequence[Verdict]) -> Iterator[Objection]:
@@ -48,8 +73,7 @@ def group_objections(groups: Sequence[Figures], verdicts: Sequence[Verdict]) -> 
     ailing = [pair for pair in zip(groups, verdicts, strict=True) if pair[1].reasons]
     ailing.sort(key=lambda pair: (-pair[1].status.severity, pair[0].score or 0))
     for figures, verdict in ailing[:_SHOWN]:
-        label = ", ".join(f"{column}={value}" for column, value in figures.group.items())
-        yield verdict.status, f"group {label}: {verdict.reasons[0]}"
+        yield verdict.status, f"group {figures.label}: {verdict.reasons[0]}"
     if rest := ailing[_SHOWN:]:
         yield rest[0][1].status, f"and {len(rest)} more groups"
 
@@ -60,7 +84,7 @@ def _objections(figures: Figures, health: Health) -> Iterator[Objection]:
         yield Status.UNHEALTHY, finding
     for metric, bound in health.bounds.items():
         value, status = figures.number(metric), SEVERITY_STATUS[bound.severity]
-        known = ["score", *figures.metrics, *(f"causes.{cause}" for cause in figures.causes)]
+        known = figures.names
         if value is None and metric not in known:
             yield Status.ERROR, f"health.bounds: no metric {metric!r}; {nearest(metric, known)}"
         elif value is None:

@@ -64,6 +64,16 @@ class Figures(Value):
         exact = self.exact_score
         return "" if exact is None else f"{floor(exact * 10_000) / 10_000:.7g}%"
 
+    @property
+    def label(self) -> str:
+        """How messages name a group."""
+        return ", ".join(f"{column}={value}" for column, value in self.group.items())
+
+    @property
+    def names(self) -> list[str]:
+        """Everything that `number` can be asked for."""
+        return ["score", *self.metrics, *(f"causes.{cause}" for cause in self.causes)]
+
     def number(self, metric: str) -> int | float | None:
         """The score, a metric, or `causes.RULE`; None unless it is a number."""
         value = self.metrics.get(metric)

@@ -1,7 +1,13 @@
 """Compares a source's columns with the ones expected."""
 
-from griffin_airflow.metrics.results import Figures
+from collections.abc import Iterator, Sequence
 
+from griffin_airflow.jobs.measures.base import BaseMeasure
+from griffin_airflow.jobs.measures.tables import SchemaChange
+from griffin_airflow.metrics.results import Figures, Result
+
+REACH = 500
+"""How many windows back the previous columns are looked for."""
 _SHOWN = 10
 
 
@@ -30,6 +36,33 @@ def compare(expected: dict[str, str], actual: dict[str, str], *, allow_added: bo
             if columns and not (allow_added and change == "added")
         ),
     )
+
+
+def follows_history(measure: BaseMeasure) -> bool:
+    return isinstance(measure, SchemaChange) and measure.columns is None
+
+
+def against_previous(
+    measure: SchemaChange, history: Sequence[Result], first: int
+) -> Iterator[Result]:
+    """The results from `first` on, each compared with the last window that was measured."""
+    previous, previous_row = None, 0
+    for row, result in enumerate(history):
+        columns = None if result.problem else result.columns.get(measure.source)
+        if columns is not None and row >= first:
+            expected = columns if previous is None or row - previous_row > REACH else previous
+            found = compare(expected, columns, allow_added=measure.allow_added)
+            changes = {
+                "metrics": result.figures.metrics | found.metrics,
+                "findings": found.findings,
+            }
+            result = result.model_copy(
+                update={"figures": result.figures.model_copy(update=changes)}
+            )
+        if columns is not None:
+            previous, previous_row = columns, row
+        if row >= first:
+            yield result
 
 
 def _by_lower_case(columns: dict[str, str]) -> dict[str, str]:

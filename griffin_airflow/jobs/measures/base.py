@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from griffin_airflow.jobs.anomalies import AnomalyCheck
+from griffin_airflow.jobs.anomalies import AnomalyChecks
 from griffin_airflow.jobs.fields import Many, Model, Name, Text
 from griffin_airflow.jobs.health import Health
 from griffin_airflow.jobs.outputs import Records
@@ -17,7 +17,7 @@ class BaseMeasure(Model):
     name: Name
     description: str | None = None
     health: Health = Field(default_factory=Health)
-    anomalies: Many[AnomalyCheck] = ()
+    anomalies: AnomalyChecks = ()
 
 
 class SourceMeasure(BaseMeasure):
@@ -31,6 +31,11 @@ class SourceMeasure(BaseMeasure):
     def sources(self) -> tuple[str, ...]:
         """The sources that it names outside SQL."""
         return (self.source,)
+
+    @property
+    def own_query(self) -> str | None:
+        """A query whose rows it measures in place of the source's."""
+        return None
 
 
 class RowMeasure(SourceMeasure):

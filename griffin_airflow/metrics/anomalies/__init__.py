@@ -1,0 +1,1 @@
+"""Judges a metric against its own history."""
