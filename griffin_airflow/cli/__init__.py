@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from griffin_airflow.cli.profile import profile, profiler_app
+from griffin_airflow.cli import check, history, profile, run
 from griffin_airflow.errors import GriffinError, InputError
 
 app = typer.Typer(
@@ -13,8 +13,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(profile)
-app.add_typer(profiler_app, name="profiler")
+for command in (run.run, check.check, history.health, history.metrics, profile.profile):
+    app.command()(command)
+app.add_typer(profile.profiler_app, name="profiler")
 
 
 def main() -> None:

@@ -59,9 +59,7 @@ def _check_yaml_limits(content: bytes) -> None:
         if len(open_collections) > MAX_DEPTH:
             raise ValueError(_TOO_DEEP)
         if values > MAX_VALUES:
-            raise ValueError(
-                f"holds more than the limit of {MAX_VALUES:,} values, aliases expanded"
-            )
+            raise ValueError(f"expands to more than the limit of {MAX_VALUES:,} values")
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from datetime import timedelta
 from difflib import get_close_matches
+from itertools import count
 from typing import Annotated, Any, TypeVar
 from zoneinfo import ZoneInfo
 
@@ -29,6 +30,15 @@ def nearest(word: str, choices: Iterable[str]) -> str:
     if close := get_close_matches(word.lower(), by_lower_case, n=1):
         return f"did you mean {by_lower_case[close[0]]!r}?"
     return "choose from " + ", ".join(list(by_lower_case.values())[:30])
+
+
+def uniquely_named(items: Iterable[tuple[str, T]]) -> dict[str, T]:
+    """A name that comes again gains a number."""
+    named: dict[str, T] = {}
+    for name, item in items:
+        candidates = (name if n == 1 else f"{name} ({n})" for n in count(1))
+        named[next(free for free in candidates if free not in named)] = item
+    return named
 
 
 class UnknownKeyError(ValueError):
@@ -76,8 +86,8 @@ def spell_duration(duration: timedelta) -> str:
     """The shortest text that reads back as this duration, such as `1d2h`."""
     rest, text = round(abs(duration.total_seconds()) * 1000), ""
     for unit, seconds in _UNIT_SECONDS.items():
-        count, rest = divmod(rest, round(seconds * 1000))
-        text += f"{count}{unit}" if count else ""
+        whole, rest = divmod(rest, round(seconds * 1000))
+        text += f"{whole}{unit}" if whole else ""
     return ("-" if duration < timedelta() else "") + (text or "0s")
 
 

@@ -1,6 +1,7 @@
 """A job: sources, the measures on them, and the windows that they are measured in."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import islice
 from typing import Annotated, Self
@@ -18,6 +19,13 @@ from griffin_airflow.jobs.spark import SparkOptions
 from griffin_airflow.jobs.windows import Grid, Window
 
 MAX_WINDOWS = 100_000
+WINDOWS_PER_BATCH = 200
+
+
+def batches(windows: Sequence[Window]) -> list[Sequence[Window]]:
+    """The windows that are measured in one plan, and stored before the next are begun."""
+    starts = range(0, len(windows), WINDOWS_PER_BATCH)
+    return [windows[start : start + WINDOWS_PER_BATCH] for start in starts]
 
 
 class Job(Model):
@@ -95,6 +103,23 @@ class Job(Model):
         if scheduled and finest and scheduled.shortest_step() < finest.shortest_step():
             return finest
         return scheduled or finest
+
+    @property
+    def run_grid(self) -> Grid | None:
+        """The periods that each end in a run."""
+        return (self.schedule.grid if self.schedule else None) or self.grid
+
+    def users_sql(self) -> Iterator[tuple[str, str]]:
+        """Each piece of Spark SQL in the job, with its place."""
+        for name, source in self.sources.items():
+            for text in (source.where, None if source.jdbc else source.query, *source.prepare):
+                if isinstance(text, str):
+                    yield f"source {name!r}", text
+        for measure in self.spark_measures:
+            for part in (measure, *getattr(measure, "rules", ())):
+                for key in ("query", "condition", "bad"):
+                    if isinstance(text := getattr(part, key, None), str):
+                        yield f"measure {measure.name!r}", text
 
     def windows(self, period: Window) -> list[Window]:
         """The windows that cover a period. With no grid, the period is the window."""

@@ -36,9 +36,7 @@ def job_from_document(
 
         return _anchored(translate(document, origin, Path(env) if env else None), Path.cwd())
     if env:
-        raise InputError(
-            f"{env}: an env file goes only with a Griffin job, and {origin} is not one"
-        )
+        raise InputError(f"{env}: goes only with a Griffin job, and {origin} is not one")
     return _anchored(validate(Job, document | {"file": origin}, origin), folder)
 
 

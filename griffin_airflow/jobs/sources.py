@@ -39,6 +39,7 @@ class Source(Model):
 
     partition: Text | dict[Text, Text] | None = None
     time_column: Text | None = None
+    time_format: Text | None = None
     timezone: Zone | None = None
     offset: Duration = timedelta()
     length: Length | None = None

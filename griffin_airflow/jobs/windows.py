@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
 
+from griffin_airflow.errors import InputError
+
 INSTANT = timedelta(microseconds=1)
 _A_MONDAY = datetime(1970, 1, 5)
 
@@ -123,3 +125,14 @@ class CronGrid(Grid):
         from croniter import croniter
 
         return croniter(self.cron, tick).get_next(datetime)
+
+
+def parse_time(text: str, zone: tzinfo) -> datetime:
+    """An ISO 8601 date or time. With no offset, it is on the zone's clock."""
+    try:
+        moment = datetime.fromisoformat(text.strip())
+    except ValueError:
+        raise InputError(f"{text!r} is not a time such as 2026-01-31 or 2026-01-31T15:00") from None
+    if not 1000 < moment.year < 9000:
+        raise InputError(f"{text!r} is not between the years 1000 and 9000")
+    return moment if moment.tzinfo else first_moment(moment, zone)

@@ -18,6 +18,24 @@ from griffin_airflow.jobs.measures.rows import (
 from griffin_airflow.jobs.measures.tables import Freshness, Profiling, SchemaChange, Volume
 from griffin_airflow.jobs.measures.validity import Validity
 
+__all__ = [
+    "Accuracy",
+    "AnyMeasure",
+    "Completeness",
+    "Duplication",
+    "Expectations",
+    "External",
+    "Freshness",
+    "Measure",
+    "Profiling",
+    "ReferentialIntegrity",
+    "SchemaChange",
+    "SchemaConformance",
+    "SparkSql",
+    "Validity",
+    "Volume",
+]
+
 AnyMeasure = (
     Accuracy
     | Completeness

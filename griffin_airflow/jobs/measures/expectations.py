@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 
-from griffin_airflow.jobs.fields import Text
+from griffin_airflow.jobs.fields import Text, uniquely_named
 from griffin_airflow.jobs.measures.base import SourceMeasure
 
 
@@ -16,11 +16,21 @@ class Expectation(BaseModel):
     type: Text = Field(validation_alias=AliasChoices("type", "expectation_type"))
     kwargs: dict[str, Any] = Field(default_factory=dict)
 
+    @property
+    def name(self) -> str:
+        keys = ("column", "column_A", "column_B", "column_list")
+        columns = ", ".join(str(self.kwargs[key]) for key in keys if key in self.kwargs)
+        return f"{self.type}({columns})" if columns else self.type
+
 
 class Suite(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     expectations: Annotated[tuple[Expectation, ...], Field(min_length=1)]
+
+    @property
+    def by_name(self) -> dict[str, Expectation]:
+        return uniquely_named((expectation.name, expectation) for expectation in self.expectations)
 
 
 class Expectations(SourceMeasure):

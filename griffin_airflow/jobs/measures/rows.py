@@ -42,3 +42,7 @@ class SparkSql(RowMeasure):
     query: Text
     bad: Text
     null_is_bad: bool = True
+
+    @property
+    def own_query(self) -> str:
+        return self.query

@@ -1,11 +1,10 @@
 """Validity: values that keep to their type, format and range."""
 
-from collections import Counter
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeInt, StrictBool, model_validator
 
-from griffin_airflow.jobs.fields import Model, Text
+from griffin_airflow.jobs.fields import Model, Text, uniquely_named
 from griffin_airflow.jobs.measures.base import RowMeasure
 
 Value = StrictBool | int | float | str
@@ -52,13 +51,4 @@ class Validity(RowMeasure):
 
     @property
     def named_rules(self) -> dict[str, Rule]:
-        """A rule goes by its name, its column or its condition. A repeat gains a number."""
-        seen: Counter[str] = Counter()
-        named = {}
-        for rule in self.rules:
-            name = base = rule.name or rule.column or str(rule.condition)
-            while name in named:
-                seen[base] += 1
-                name = f"{base} ({seen[base] + 1})"
-            named[name] = rule
-        return named
+        return uniquely_named((r.name or r.column or str(r.condition), r) for r in self.rules)

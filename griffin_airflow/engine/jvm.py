@@ -1,0 +1,79 @@
+"""Makes a JVM on this machine start and run faster. Imports no pyspark."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from griffin_airflow.engine.settings import Installation
+from griffin_airflow.errors import MeasureError
+
+_OPTIONS_KEY = "spark.driver.extraJavaOptions"
+_TUNING = ["-XX:+UseParallelGC", "-XX:-UsePerfData"]
+
+
+def find_java() -> Path:
+    home = os.environ.get("JAVA_HOME")
+    if java := shutil.which(f"{home}/bin/java" if home else "java"):
+        return Path(java).resolve()
+    raise MeasureError(
+        "Spark needs Java 17 or later, and none was found; install one (on Debian, "
+        "openjdk-17-jre-headless) or correct $JAVA_HOME"
+    )
+
+
+@contextmanager
+def tuned(
+    settings: Mapping[str, str], spark: Installation, *, may_archive: bool = False
+) -> Iterator[dict[str, str]]:
+    """Settings for a local driver, which must have exited by the end of the block.
+
+    An archive of the classes that Spark loads saves seconds at every start. With `may_archive`,
+    a run that finds none lists its classes, and leaves a short-lived process to archive them.
+    A user who sets Java options of their own gets just those.
+    """
+    java = find_java()
+    if _OPTIONS_KEY in settings or _OPTIONS_KEY in spark.defaults():
+        yield dict(settings)
+        return
+    identity = (java, java.stat().st_mtime, spark, (spark.home / "jars").stat().st_mtime)
+    name = hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
+    archive = user_cache_path("griffin-airflow") / f"spark-{name}.jsa"
+    classes = archive.with_suffix(".classes")
+    is_listing = may_archive and not archive.exists() and _claim(classes)
+    option = f"DumpLoadedClassList={classes}" if is_listing else f"SharedArchiveFile={archive}"
+    # Java ignores an archive that is absent, or that does not fit it.
+    yield {**settings, _OPTIONS_KEY: " ".join([*_TUNING, f'"-XX:{option}"'])}
+    if is_listing:
+        _archive_in_background(java, spark, classes, archive)
+
+
+def _claim(classes: Path) -> bool:
+    """One run at a time may try, and after a failure, one run an hour."""
+    try:
+        classes.parent.mkdir(parents=True, exist_ok=True)
+        classes.touch(exist_ok=classes.exists() and classes.stat().st_mtime < time.time() - 3600)
+    except OSError:
+        return False
+    return True
+
+
+def _archive_in_background(java: Path, spark: Installation, classes: Path, archive: Path) -> None:
+    conf = os.environ.get("SPARK_CONF_DIR") or spark.home / "conf"
+    dump = [java, "-Xshare:dump", f"-XX:SharedClassListFile={classes}"]
+    dump += [f"-XX:SharedArchiveFile={archive}.draft", "-cp", f"{conf}/:{spark.home}/jars/*"]
+    # Renamed only once it is whole: a half-written archive can crash the JVM that maps it.
+    script = 'nice -n 19 "$@" && mv "$0.draft" "$0"'
+    subprocess.Popen(
+        ["sh", "-c", script, archive, *dump],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )

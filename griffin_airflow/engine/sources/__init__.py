@@ -1,0 +1,1 @@
+"""Reads a job's sources, each for just the windows in hand."""

@@ -1,0 +1,184 @@
+"""A source of Parquet, ORC, Avro, CSV, JSON or text files."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import takewhile
+from operator import or_
+from urllib.parse import unquote, urlsplit
+
+from pyspark.sql import types as t
+
+from griffin_airflow.engine import sql
+from griffin_airflow.engine.failures import NoDataError
+from griffin_airflow.engine.sources.base import Values, in_partitions, missing
+from griffin_airflow.engine.sources.delimited import delimited
+from griffin_airflow.engine.sources.layouts import MALFORMED, Files, Layout, self_describing
+from griffin_airflow.engine.sources.listing import (
+    GLOB_CHARACTERS,
+    Partition,
+    exactly,
+    files_by_partition,
+    partitions_at,
+)
+from griffin_airflow.engine.sources.survey import FILE, Findings, number_type, survey
+from griffin_airflow.engine.tables import TMST, WINDOW, Table
+from griffin_airflow.engine.workspace import Workspace, attempt_each, unwrap
+from griffin_airflow.errors import MeasureError
+from griffin_airflow.jobs.sources import Source
+from griffin_airflow.metrics.results import Status
+
+FILE_FORMATS = ("parquet", "orc", "avro", "csv", "tsv", "json", "text")
+PieceKey = tuple[str, Layout]
+
+
+@dataclass(frozen=True)
+class Piece:
+    """The files of one layout under one root, which Spark reads in one scan."""
+
+    view: str
+    schema: t.StructType
+    findings: dict[Values, Findings]
+
+
+class FileReader:
+    def __init__(self, workspace: Workspace, name: str, source: Source) -> None:
+        self._workspace, self._name, self._source = workspace, name, source
+        self._columns = list(source.partition_columns)
+        self._partitions = [
+            [
+                partition
+                for local_time in source.partition_times(window, workspace.job.zone)
+                for partition in partitions_at(source, local_time)
+            ]
+            for window in workspace.windows
+        ]
+        self._files = self._list()
+        sort = delimited if source.file_format in ("csv", "tsv") else self_describing
+        self._layouts = sort(workspace, source, {p: f for p, f in self._files.items() if f})
+        members: dict[PieceKey, dict[Partition, Files]] = defaultdict(dict)
+        for partition, layouts in self._layouts.items():
+            for layout, files in layouts.items() if isinstance(layouts, dict) else ():
+                members[partition.root, layout][partition] = files
+        self._pieces = attempt_each(lambda key: self._read(*key, members[key]), members)
+
+    def _list(self) -> dict[Partition, list[str] | None]:
+        by_root: dict[str, dict[Partition, None]] = defaultdict(dict)
+        for partitions in self._partitions:
+            for partition in partitions:
+                by_root[partition.root][partition] = None
+        spark = self._workspace.spark
+        listings = attempt_each(
+            lambda root: files_by_partition(spark, self._columns, list(by_root[root])), by_root
+        )
+        return {p: files for found in listings.values() for p, files in unwrap(found).items()}
+
+    def _read(self, root: str, layout: Layout, members: dict[Partition, Files]) -> Piece:
+        # A window's partition columns come from the folders, even where files repeat them.
+        is_positional, from_folders = layout.format == "csv", {c.lower() for c in self._columns}
+        fields = [f for f in layout.schema if is_positional or f.name.lower() not in from_folders]
+        if layout.is_parsed_text:
+            fields.append(t.StructField(MALFORMED, t.StringType()))
+        paths, base = self._paths(root, members)
+        options = dict(layout.options) | ({"basePath": base} if base else {})
+        reader = self._workspace.spark.read.format(layout.format).options(**options)
+        frame = reader.schema(t.StructType(fields)).load(paths)
+        schema = t.StructType([field for field in frame.schema if field.name != MALFORMED])
+        if not layout.is_parsed_text:
+            return Piece(self._workspace.view(frame), schema, {})
+        # Cached whole: Spark notices a malformed row only when it parses every column.
+        cached = self._workspace.view(
+            frame.selectExpr("*", f"_metadata.file_path AS {FILE}"), cache=True
+        )
+        rows, columns = sql.select(["*"], cached, layout.keep), list(map(sql.name, self._columns))
+        return Piece(rows, schema, survey(self._workspace, self._source, layout, rows, columns))
+
+    def _paths(self, root: str, members: dict[Partition, Files]) -> tuple[list[str], str | None]:
+        """Whole folders where Spark would find just these files in them, else file by file."""
+        base = "/".join(takewhile(lambda step: not GLOB_CHARACTERS.search(step), root.split("/")))
+        inside = posixpath.join(urlsplit(base).path if "://" in base else base, "")
+        paths, has_folder_columns = [], bool(self._columns)
+        for partition, files in members.items():
+            below = {posixpath.dirname(unquote(file).partition(inside)[2]) for file in files}
+            steps = [step for folder in below for step in folder.split("/") if step]
+            has_folder_columns |= base == root and any("=" in step for step in steps)
+            is_whole = len(files) == len(self._files[partition] or ())
+            is_found = all("=" in step for step in steps)
+            paths += [partition.glob] if is_whole and is_found else exactly(files)
+        return paths, base if has_folder_columns else None
+
+    def _members(self, window: int) -> list[tuple[PieceKey, Partition]]:
+        partitions = self._partitions[window]
+        absent = [p.label for p in partitions if self._files[p] is None]
+        if absent and (not self._source.skip_absent_paths or len(absent) == len(partitions)):
+            raise missing(self._name, absent)
+        members = [
+            ((p.root, layout), p) for p in partitions for layout in unwrap(self._layouts.get(p, {}))
+        ]
+        if not members:
+            where = ", ".join(partition.label for partition in partitions[:3])
+            raise NoDataError(Status.EMPTY, f"source {self._name!r} has no data in {where}")
+        return members
+
+    def _number_types(self, window: int) -> dict[str, str]:
+        findings = [
+            found
+            for key, partition in self._members(window)
+            for values in partition.values
+            if (found := unwrap(self._pieces[key]).findings.get(values))
+        ]
+        kinds = defaultdict(list)
+        for found in findings:
+            if found.problem:
+                raise MeasureError(found.problem)
+            for name, kind in found.kinds.items():
+                kinds[name.lower()].append(kind)
+        types = {name: number_type(reduce(or_, listed)) for name, listed in kinds.items()}
+        return {name: kind for name, kind in types.items() if kind and name not in self._columns}
+
+    def shape(self, window: int) -> Hashable:
+        schemas = (unwrap(self._pieces[key]).schema.json() for key, _ in self._members(window))
+        return tuple(dict.fromkeys(schemas)), tuple(self._number_types(window).items())
+
+    def table(self, windows: Sequence[int]) -> Table:
+        by_window = len(windows) > 1 and bool(self._source.patterns)
+        wanted: dict[PieceKey, dict[int, list[Values]]] = defaultdict(lambda: defaultdict(list))
+        for window in windows if by_window else windows[:1]:
+            for key, partition in self._members(window):
+                wanted[key][window] += partition.values
+        pieces = {key: unwrap(self._pieces[key]) for key in wanted}
+        fields: dict[str, t.StructField] = {}
+        for piece in pieces.values():
+            for field in piece.schema:
+                fields.setdefault(field.name.lower(), field)
+        number_types, columns = self._number_types(windows[0]), list(map(sql.name, self._columns))
+        as_written = {
+            field.name: f"__text{n}"
+            for n, (name, field) in enumerate(fields.items())
+            if name in number_types
+        }
+        selects = []
+        for key, piece in pieces.items():
+            held = {name.lower() for name in piece.schema.names}
+            values = {f.name: sql.name(f.name) if n in held else "NULL" for n, f in fields.items()}
+            items = [
+                f"{self._typed(name, value, number_types)} AS {sql.name(name)}"
+                for name, value in values.items()
+            ]
+            items += [f"{values[name]} AS {hidden}" for name, hidden in as_written.items()]
+            rows = in_partitions(piece.view, columns, wanted[key], tag=by_window)
+            selects.append(sql.select([*items, WINDOW] if by_window else items, rows))
+        rows, schema = sql.union(selects), t.StructType(list(fields.values()))
+        if number_types or len(pieces) > 1:  # Spark settles the types.
+            visible = sql.select(map(sql.name, schema.names), rows)
+            schema = self._workspace.frame(visible).schema
+        added = frozenset([TMST, *self._columns])
+        return Table(f"source {self._name!r}", schema, rows, by_window, (), as_written, added)
+
+    def _typed(self, name: str, value: str, number_types: dict[str, str]) -> str:
+        if kind := number_types.get(name.lower()):
+            return f"CAST(replace({value}, ',', '.') AS {kind})"
+        is_padded = self._source.partition_columns.get(name) in ("MM", "dd", "DD", "HH", "mm")
+        return f"lpad({value}, 2, '0')" if is_padded else value
