@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from numbers import Real
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -71,7 +72,11 @@ def peer(table: pd.DataFrame) -> Callable[[], Figures]:
     report = ProfileReport(table, minimal=True, progress_bar=False)
     report.to_html()
     return lambda: {
-        name: {ours: float(found[theirs]) for ours, theirs in PEER_NAMES.items() if theirs in found}
+        name: {
+            ours: float(found[theirs])
+            for ours, theirs in PEER_NAMES.items()
+            if isinstance(found.get(theirs), Real)
+        }
         for name, found in report.get_description().variables.items()
     }
 
@@ -104,6 +109,11 @@ def run_side(python: Path, side: str) -> Any:
     return json.loads(result.stdout.splitlines()[-1])
 
 
+def agrees(ours: float, theirs: float) -> bool:
+    # The absolute tolerance is for figures that are zero but for rounding, such as a skewness.
+    return math.isclose(ours, theirs, rel_tol=1e-9, abs_tol=1e-12)
+
+
 def main() -> None:
     peer_python = PEER_ENVIRONMENT / "bin/python"
     if not peer_python.exists():
@@ -114,12 +124,12 @@ def main() -> None:
     sides = run_side(Path(sys.executable), "griffin"), run_side(peer_python, "peer")
     for (rows, target), ours, theirs in zip(TARGET_RATIOS.items(), *sides, strict=True):
         compared = {
-            f"{column}.{name}": math.isclose(ours["figures"][column][name], value, rel_tol=1e-9)
+            f"{column}.{name}": agrees(ours["figures"][column][name], value)
             for column, figures in theirs["figures"].items()
             for name, value in figures.items()
             if name in ours["figures"][column]
         }
-        differing = [name for name, agrees in compared.items() if not agrees]
+        differing = [name for name, same in compared.items() if not same]
         ratio = theirs["seconds"] / ours["seconds"]
         print(
             f"{rows:,} rows: {ours['seconds']:.3f} s against {theirs['seconds']:.3f} s,"

@@ -67,9 +67,12 @@ def _read_csv(path: Path, declared: Mapping[str, Attribute], options: CsvOptions
     with path.open(encoding=options.encoding) as lines:
         start = lines.readlines(4096)[options.skip_rows :]
     heading = next((line for line in start if line.strip()), "")
+    separator = options.separator or max(",;\t|", key=heading.count)
     cells = pd.read_csv(
         path,
-        sep=options.separator or max(",;\t|", key=heading.count),
+        sep=separator,
+        # Unless the header is spaced too, a leading space is part of the value.
+        skipinitialspace=f"{separator} " in heading,
         skiprows=options.skip_rows,
         encoding=options.encoding,
         header=None,
@@ -97,7 +100,7 @@ def _typed(
 ) -> "pd.Series[Any]":
     if attribute and any(branch.kind == "string" for branch in attribute.branches):
         return cells
-    words = cells.dropna().str.strip().str.lower()
+    words = cells.dropna().str.strip().str.lower().str.replace("\N{MINUS SIGN}", "-")
     words = words[~words.isin(MISSING_WORDS)]
     written = words.str.fullmatch(WRITTEN_NUMBER)
     if decimal:

@@ -39,6 +39,12 @@ def test_a_spreadsheets_export_gives_the_same_profile(tmp_path):
     assert run(path, "--json", *options) == run(ORDERS, "--json")
 
 
+def test_spaced_fields_and_a_typeset_minus(tmp_path):
+    path = tmp_path / "o.csv"
+    path.write_text(ORDERS.read_text().replace(",", ", ").replace("-12", "\N{MINUS SIGN}12"))
+    assert run(path, "--json") == run(ORDERS, "--json")
+
+
 def test_one_word_among_numbers_fails_only_its_own_row(tmp_path):
     path = tmp_path / "o.csv"
     path.write_text("id,placed_at,amount\n1,x,5\n2,x,free\n")
