@@ -2,17 +2,14 @@
 
 import os
 import re
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, redirect_stdout
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from sqlalchemy import URL
-from sqlalchemy.exc import SQLAlchemyError
 
 from griffin_airflow import settings
 from griffin_airflow.errors import InputError
+from griffin_airflow.hooks.connections import get_connection, undefined
 from griffin_airflow.metrics.stores.base import Store
 from griffin_airflow.metrics.stores.sql import SqlStore
 
@@ -26,18 +23,7 @@ def open_store(conn_id: str | None = None) -> Store:
     """The connection given, else `[griffin] store_conn_id`, else SQLite in $AIRFLOW_HOME."""
     if not (conn_id := conn_id or settings.option("store_conn_id")):
         return _default_store()
-    # Importing Airflow points its log at standard output, which is the CLI's JSON.
-    with nullcontext() if "airflow" in sys.modules else redirect_stdout(sys.stderr):
-        from airflow.sdk import BaseHook
-        from airflow.sdk.exceptions import AirflowNotFoundException
-
-        with _naming_the_fix(conn_id):
-            try:
-                connection = BaseHook.get_connection(conn_id)
-            except AirflowNotFoundException:
-                if not (connection := _from_metadata_database(conn_id)):
-                    raise
-        return _store_of(connection)
+    return _store_of(get_connection(conn_id, "the store"))
 
 
 async def aopen_store(conn_id: str | None = None) -> Store:
@@ -45,32 +31,12 @@ async def aopen_store(conn_id: str | None = None) -> Store:
     if not (conn_id := conn_id or settings.option("store_conn_id")):
         return _default_store()
     from airflow.sdk import BaseHook
-
-    with _naming_the_fix(conn_id):
-        return _store_of(await BaseHook.aget_connection(conn_id))
-
-
-@contextmanager
-def _naming_the_fix(conn_id: str) -> Iterator[None]:
     from airflow.sdk.exceptions import AirflowNotFoundException
 
     try:
-        yield
+        return _store_of(await BaseHook.aget_connection(conn_id))
     except AirflowNotFoundException:
-        raise InputError(
-            f"the store's connection {conn_id!r} is not defined, or cannot be parsed; add it with "
-            f"`airflow connections add` or set $AIRFLOW_CONN_{conn_id.upper()}"
-        ) from None
-
-
-def _from_metadata_database(conn_id: str) -> Any:
-    """Outside its own processes, Airflow's SDK does not look in the database."""
-    from airflow.secrets.metastore import MetastoreBackend
-
-    try:
-        return MetastoreBackend().get_connection(conn_id)
-    except (RuntimeError, SQLAlchemyError):  # A task may not; the CLI may have no database.
-        return None
+        raise undefined(conn_id, "the store") from None
 
 
 def _default_store() -> Store:

@@ -103,7 +103,7 @@ def test_connections_from_outside_airflow(home, monkeypatch, postgres_url, opens
     done = python(_TRY_CONNECTIONS)
     *opened, absent, web, locked, from_trigger = done.stdout.splitlines()
     assert opened == ["None True", "pg True", "es True", "in_database True"]
-    assert "'absent' is not defined" in absent
+    assert "'absent', which is not defined" in absent
     assert "is of type 'http'" in web
     assert "password authentication failed" in locked
     assert from_trigger == "async 1"

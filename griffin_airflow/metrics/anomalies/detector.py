@@ -59,7 +59,7 @@ class Detector:
     """Seconds from one point to the next."""
     width: float = 1
     """Multiplies every tolerance."""
-    tuning: Tuning = Tuning()  # noqa: RUF009
+    tuning: Tuning = Tuning()
 
     @cached_property
     def _per_day(self) -> int:
