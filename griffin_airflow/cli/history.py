@@ -45,8 +45,8 @@ def health(
     with open_store(store_id or job.store) as store:
         if not job.grid and (start or not period):
             # With no grid, runs are stamped with their own times, which nobody could guess.
-            span = {"start": period.start, "end": period.end} if period else {}
-            found = store.history(job.name, **span, limit=None if period else 1)
+            first, last = (period.start, period.end) if period else (None, None)
+            found = store.history(job.name, start=first, end=last, limit=None if period else 1)
             windows = sorted({result.window for result in found}) or windows
         gate = decide(job, windows, store.read(job.name, windows), measures=measures or ())
     if as_json:

@@ -46,8 +46,8 @@ def print_results(job: Job, results: Sequence[Result]) -> None:
         )
     for result in results:
         when = [result.window.describe(job.zone)] if len(windows) > 1 else []
-        cells = [result.measure, _status(result), result.figures.score_text, _metrics(result)]
-        table.add_row(*when, *cells)
+        score = result.figures.score_text
+        table.add_row(*when, result.measure, _status(result), score, _metrics(result))
     out.print(table)
     for result in results:
         if len(windows) == 1 and result.type == "profiling" and not result.problem:

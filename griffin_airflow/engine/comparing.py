@@ -8,7 +8,7 @@ from pyspark.sql import types as t
 from griffin_airflow.engine.tables import Column
 from griffin_airflow.errors import MeasureError
 
-_DIGITS = {t.ByteType(): 3, t.ShortType(): 5, t.IntegerType(): 10, t.LongType(): 19}
+_DIGITS = {"tinyint": 3, "smallint": 5, "int": 10, "bigint": 19}
 
 
 def comparable(column: Column) -> Column:
@@ -56,7 +56,9 @@ def _exact_type(types: Sequence[t.DataType], has_text: bool) -> t.DataType:
     if not decimals and not has_text:
         return t.LongType()
     whole = max(
-        kind.precision - kind.scale if isinstance(kind, t.DecimalType) else _DIGITS[kind]
+        kind.precision - kind.scale
+        if isinstance(kind, t.DecimalType)
+        else _DIGITS[kind.simpleString()]
         for kind in types
     )
     scale = max([kind.scale for kind in decimals] + [38 if has_text else 0])
@@ -96,9 +98,9 @@ def digest(values: Sequence[Side], seed: int = 0) -> str:
     return f"xxhash64({', '.join([str(seed), *parts])})"
 
 
-def fingerprint(values: Sequence[Side]) -> list[str]:
-    """128 bits that stand for the values, and are never null.
+def fingerprint(values: Sequence[Side], name: str) -> dict[str, str]:
+    """Two columns, 128 bits, that stand for the values, and are never null.
 
     Between a billion rows and a billion others, a false match has odds of about 1 in 10^20.
     """
-    return [digest(values, seed) for seed in (1, 2)] if values else []
+    return {f"{name}_hash{seed}": digest(values, seed) for seed in (1, 2) if values}

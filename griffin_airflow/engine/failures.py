@@ -28,6 +28,18 @@ class NoDataError(MeasureError):
         self.status = status
 
 
+class ExecutionError(MeasureError):
+    """Spark failed while it ran, so the cause may lie in one window's data."""
+
+
+def as_error(error: BaseException) -> GriffinError:
+    if isinstance(error, GriffinError):
+        return error
+    return (MeasureError if isinstance(error, AnalysisException) else ExecutionError)(
+        describe(error)
+    )
+
+
 def describe(error: BaseException) -> str:
     if isinstance(error, GriffinError | OSError):
         return str(error)

@@ -66,7 +66,7 @@ def _claim(classes: Path) -> bool:
 
 def _archive_in_background(java: Path, spark: Installation, classes: Path, archive: Path) -> None:
     conf = os.environ.get("SPARK_CONF_DIR") or spark.home / "conf"
-    dump = [java, "-Xshare:dump", f"-XX:SharedClassListFile={classes}"]
+    dump = [str(java), "-Xshare:dump", f"-XX:SharedClassListFile={classes}"]
     dump += [f"-XX:SharedArchiveFile={archive}.draft", "-cp", f"{conf}/:{spark.home}/jars/*"]
     # Renamed only once it is whole: a half-written archive can crash the JVM that maps it.
     script = 'nice -n 19 "$@" && mv "$0.draft" "$0"'

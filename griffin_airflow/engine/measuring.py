@@ -28,7 +28,7 @@ def measure(
         if spark.conf.isModifiable(key):
             spark.conf.set(key, value)
     is_connect = ".connect." in type(spark).__module__
-    is_local = not is_connect and spark.sparkContext.master.startswith("local")
+    is_local = not is_connect and str(spark.sparkContext.master).startswith("local")
     application_id = spark.conf.get("spark.app.id", None)
     for batch in batches(windows):
         with closing(Workspace(spark, job, batch, connections or {}, is_local)) as workspace:

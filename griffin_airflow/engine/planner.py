@@ -1,12 +1,12 @@
 """Measures a batch of windows: plan every measure, share their scans, read off the figures."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-from griffin_airflow.engine.failures import NoDataError
+from griffin_airflow.engine.failures import ExecutionError, NoDataError
 from griffin_airflow.engine.measures import plan, subject
 from griffin_airflow.engine.plans import Aggregate, Plan, Values, aggregate
 from griffin_airflow.engine.records import write_records
@@ -39,7 +39,7 @@ def measure_batch(workspace: Workspace, application_id: str | None) -> list[Meas
     job, started = workspace.job, datetime.now(UTC)
     found = {}
     for cohort in cohorts(workspace):
-        for window, outcomes in _measure_cohort(cohort):
+        for window, outcomes in _measure(cohort, job.spark_measures).items():
             measured = [name for name, outcome in outcomes.items() if isinstance(outcome, dict)]
             written = write_records(cohort.only(window), measured)
             found[window] = {
@@ -64,8 +64,7 @@ Outcome = dict[str, Any] | GriffinError
 """The fields of a measurement, or why there are none."""
 
 
-def _measure_cohort(cohort: Cohort) -> Iterator[tuple[int, dict[str, Outcome]]]:
-    measures = cohort.workspace.job.spark_measures
+def _measure(cohort: Cohort, measures: Sequence[SourceMeasure]) -> dict[int, dict[str, Outcome]]:
     plans = {measure.name: attempt(partial(_plan, measure, cohort)) for measure in measures}
     needs = {name: p.aggregates for name, p in plans.items() if isinstance(p, _Planned)}
     computed = compute(cohort.workspace, needs, max(measure.max_groups for measure in measures))
@@ -73,8 +72,18 @@ def _measure_cohort(cohort: Cohort) -> Iterator[tuple[int, dict[str, Outcome]]]:
     def read(name: str, window: int) -> dict[str, Any]:
         return _read(unwrap(plans[name]), unwrap(computed[name]), window)
 
-    for window in cohort.windows:
-        yield window, {name: attempt(partial(read, name, window)) for name in plans}
+    outcomes = {
+        w: {name: attempt(partial(read, name, w)) for name in plans} for w in cohort.windows
+    }
+    # One damaged file must not fail the windows around it.
+    failed = [
+        m for m in measures if isinstance(computed.get(m.name, plans[m.name]), ExecutionError)
+    ]
+    if failed and len(cohort.windows) > 1:
+        for half in cohort.halves():
+            for window, again in _measure(half, failed).items():
+                outcomes[window] |= again
+    return outcomes
 
 
 def _plan(measure: SourceMeasure, cohort: Cohort) -> _Planned:

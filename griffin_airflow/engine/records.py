@@ -85,7 +85,8 @@ def with_status(cohort: Cohort, marked: Marked) -> str:
 def _quarantine(cohort: Cohort, folder: str, group: Sequence[Marked], clean: bool) -> str:
     output, table = cohort.workspace.job.quarantine, group[0].table
     assert output
-    rows, broken = table.rows, {}
+    rows = table.rows
+    broken: dict[str, str] = {}
     for marked in group:
         marks = marked.marker(rows)
         rows = marks.rows

@@ -93,7 +93,7 @@ def connect_session(url: str) -> Iterator[SparkSession]:
     spark = SparkSession.builder.remote(url).create()
     try:
         # By default an unreachable server is retried for ten minutes, in silence.
-        spark.client.set_retry_policies([DefaultPolicy(max_retries=4)])  # type: ignore[operator]
+        spark.client.set_retry_policies([DefaultPolicy(max_retries=4)])
         try:
             _ = spark.version
         except PySparkException:

@@ -1,7 +1,7 @@
 """Builds Spark SQL text. Whole statements cost one call to Spark, however wide they are."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -69,9 +69,22 @@ def is_in(expression: str, values: Iterable[Constant]) -> str:
     return f"{expression} IN ({listed})" if listed else "false"
 
 
+def aliased(expressions: Mapping[str, str]) -> list[str]:
+    return [f"{expression} AS {alias}" for alias, expression in expressions.items()]
+
+
 def select(columns: Iterable[str], rows: str, where: str | None = None) -> str:
     """A relation that can stand after FROM."""
-    return f"(SELECT {', '.join(columns)} FROM {rows}{f' WHERE {where}' if where else ''})"
+    # Spark would read `view WHERE (flag)` as a view aliased WHERE, with one column named flag.
+    filtering = f" WHERE true AND ({where})" if where else ""
+    return f"(SELECT {', '.join(columns)} FROM {rows}{filtering})"
+
+
+def shuffled_and_grouped(rows: str, keys: Sequence[str], aggregates: Sequence[str]) -> str:
+    """Shuffled first, since a partial aggregate cannot shrink a key that is nearly unique."""
+    grouping = ", ".join(keys)
+    shuffled = f"(SELECT /*+ REPARTITION({grouping}) */ * FROM {rows})"
+    return f"(SELECT {', '.join([*keys, *aggregates])} FROM {shuffled} GROUP BY {grouping})"
 
 
 def union(relations: Iterable[str]) -> str:

@@ -9,8 +9,8 @@ from uuid import uuid4
 
 from pyspark.sql import DataFrame, SparkSession
 
-from griffin_airflow.engine.failures import SPARK_FAILURES, describe
-from griffin_airflow.errors import GriffinError, MeasureError
+from griffin_airflow.engine.failures import SPARK_FAILURES, as_error
+from griffin_airflow.errors import GriffinError
 from griffin_airflow.jobs.job import Job
 from griffin_airflow.jobs.windows import Window
 
@@ -61,7 +61,7 @@ def attempt(work: Callable[[], Outcome]) -> Outcome | GriffinError:
     try:
         return work()
     except SPARK_FAILURES as error:
-        return error if isinstance(error, GriffinError) else MeasureError(describe(error))
+        return as_error(error)
 
 
 def attempt_each(

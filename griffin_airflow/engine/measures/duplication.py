@@ -1,10 +1,9 @@
 """Duplication. Of the rows that share a key, one is non-unique and the others are duplicates."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from griffin_airflow.engine import sql
-from griffin_airflow.engine.comparing import Side, fingerprint
-from griffin_airflow.engine.measures.matching import named
+from griffin_airflow.engine.comparing import Side, digest, fingerprint
 from griffin_airflow.engine.plans import (
     Marks,
     Plan,
@@ -54,27 +53,21 @@ def plan(measure: Duplication, table: Table, cohort: Cohort) -> Plan:
     return Plan(counts.values(), figures, marker)
 
 
-def key_of(columns: Sequence[Column]) -> list[str]:
+def key_of(columns: Sequence[Column]) -> dict[str, str]:
     if len(columns) == 1 and (columns[0].is_numeric or columns[0].is_time):
-        return [columns[0].sql]
-    return fingerprint([Side.of(column) for column in columns])
+        return {"__key": columns[0].sql}
+    return fingerprint([Side.of(column) for column in columns], "__key")
 
 
-def key_sizes(table: Table, key: Sequence[str]) -> str:
-    """A row for each key, with its size `n`.
-
-    Shuffled first: a partial aggregate cannot shrink a key that is nearly unique.
-    """
-    names = [f"__key{n}" for n in range(len(key))]
-    grouping = ", ".join([*table.keys, *names])
-    keyed = sql.select([*table.keys, *named(key, names)], table.rows)
-    shuffled = f"(SELECT /*+ REPARTITION({grouping}) */ * FROM {keyed})"
-    return f"(SELECT {grouping}, count(*) AS n FROM {shuffled} GROUP BY {grouping})"
+def key_sizes(table: Table, key: Mapping[str, str]) -> str:
+    """A row for each key, with its size `n`."""
+    keyed = sql.select([*table.keys, *sql.aliased(key)], table.rows)
+    return sql.shuffled_and_grouped(keyed, [*table.keys, *key], ["count(*) AS n"])
 
 
-def numbered(table: Table, rows: str, key: Sequence[str], n: str, nth: str) -> str:
+def numbered(table: Table, rows: str, key: Mapping[str, str], n: str, nth: str) -> str:
     """The rows, with their key's size and their place in it: the same place on every run."""
-    by_key = f"PARTITION BY {', '.join([*table.keys, *key])}"
-    order = fingerprint([Side.of(column) for column in table.columns()])[0]
+    order = digest([Side.of(column) for column in table.columns()])
+    by_key = f"PARTITION BY {', '.join([*table.keys, *key.values()])}"
     size = f"count(*) OVER ({by_key}) AS {n}"
     return sql.select(["*", size, f"row_number() OVER ({by_key} ORDER BY {order}) AS {nth}"], rows)

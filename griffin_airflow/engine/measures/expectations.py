@@ -110,7 +110,7 @@ def _is_number(value: Any) -> bool:
 
 def _translate(expectation: Expectation, table: Table) -> _Translated | None:
     """None unless the answer is sure to be Great Expectations' own."""
-    given = {k: v for k, v in expectation.kwargs.items() if v is not None and k not in _COSMETIC}
+    given = {k: v for k, v in expectation.arguments.items() if v is not None and k not in _COSMETIC}
     name, mostly = given.pop("column", None), given.pop("mostly", 1)
     limits = [given[key] for key in given.keys() & {"min_value", "max_value", "value"}]
     if not all(map(_is_number, [mostly, *limits])):

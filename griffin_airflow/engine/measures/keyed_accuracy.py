@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from griffin_airflow.engine import sql
 from griffin_airflow.engine.comparing import Side, digest, fingerprint
-from griffin_airflow.engine.measures.matching import Comparison, named, packed
+from griffin_airflow.engine.measures.matching import Comparison, carried
 from griffin_airflow.engine.plans import (
     Aggregate,
     Marker,
@@ -60,39 +60,43 @@ class Keyed:
 
     def _explain(self, rows: str) -> Marks:
         """Compare each row with one target row of its key: the same one on every run."""
-        keys = [f"{self.found}_key{n}" for n in range(2)]
-        ours = [f"{self.found}_ours{n}" for n in range(len(self.compared))]
-        theirs = [f"{self.found}_theirs{n}" for n in range(len(self.compared))]
-        has_key = f"{self.found}_has_key"
-        order = digest([c.target for c in self.compared])
-        chosen = [f"min_by({self._value(c, c.target)}, {order})" for c in self.compared]
-        target_key = fingerprint([part.target for part in self.key])
-        items = [*named(target_key, [f"{k}t" for k in keys]), *named(chosen, theirs)]
-        items += [f"true AS {has_key}", *(f"{key} AS {key}t" for key in self.target.keys)]
-        usable = sql.select(["*"], self.target.rows, self._is_usable([k.target for k in self.key]))
-        grouping = ", ".join([*target_key, *self.target.keys])
-        one_each = f"(SELECT {', '.join(items)} FROM {usable} GROUP BY {grouping})"
-        ours_added = named([self._value(c, c.source) for c in self.compared], ours)
-        keyed = sql.select(
-            ["*", *named(fingerprint([k.source for k in self.key]), keys), *ours_added], rows
-        )
-        same_key = sql.all_of(f"s.{name} = t.{name}t" for name in [*keys, *self.target.keys])
-        joined = f"{keyed} s LEFT JOIN {one_each} t ON {same_key}"
+        prefix, has_key = self.found, f"{self.found}_has_key"
+        our_key = fingerprint([part.source for part in self.key], f"{prefix}_our_key")
+        their_key = fingerprint([part.target for part in self.key], f"{prefix}_their_key")
+        ours: dict[str, str] = {}
+        theirs = {has_key: "true"}
         broken = {_MISSING: f"NOT {self.found} AND {has_key} IS NULL"}
-        for comparison, left, right in zip(self.compared, ours, theirs, strict=True):
+        for position, comparison in enumerate(self.compared):
+            left, right = f"{prefix}_ours{position}", f"{prefix}_theirs{position}"
             if comparison.is_equality:
+                ours[left], theirs[right] = map(
+                    self._digest, (comparison.source, comparison.target)
+                )
                 holds = f"{left} = {right}"
             else:
+                ours |= carried(comparison.source, left)
+                theirs |= carried(comparison.target, right)
                 holds = comparison.holds(left, right, self.nulls_match)
             differs = f"NOT {self.found} AND {has_key} IS NOT NULL AND {sql.fails(holds)}"
             name = comparison.match.source
             broken[name] = f"{broken[name]} OR {differs}" if name in broken else differs
-        return Marks(sql.select(["s.*", *theirs, has_key], joined), broken)
+        keyed = sql.select(["*", *sql.aliased(our_key | ours)], rows)
+        pairs = [*zip(our_key, their_key, strict=True), *((k, k) for k in self.target.keys)]
+        same_key = sql.all_of(f"s.{ours_} = t.{theirs_}" for ours_, theirs_ in pairs)
+        joined = f"{keyed} s LEFT JOIN {self._one_per_key(their_key, theirs)} t ON {same_key}"
+        return Marks(sql.select(["s.*", *theirs], joined), broken)
 
-    def _value(self, comparison: Comparison, side: Side) -> str:
-        """A digest is narrow to shuffle, and is only ever compared within one key."""
-        if not comparison.is_equality:
-            return packed(side)
+    def _one_per_key(self, key: dict[str, str], values: dict[str, str]) -> str:
+        order = {"__order": digest([comparison.target for comparison in self.compared])}
+        usable = self._is_usable([part.target for part in self.key])
+        narrow = sql.select(
+            [*self.target.keys, *sql.aliased(key | values | order)], self.target.rows, usable
+        )
+        chosen = {name: f"min_by({name}, __order)" for name in values}
+        return sql.shuffled_and_grouped(narrow, [*self.target.keys, *key], sql.aliased(chosen))
+
+    def _digest(self, side: Side) -> str:
+        """Narrow to shuffle. 64 bits will do, as it is only ever compared within one key."""
         return f"if({self._is_usable([side])}, {digest([side])}, NULL)"
 
     def _is_usable(self, values: Sequence[Side]) -> str:
@@ -101,23 +105,18 @@ class Keyed:
     def _key_counts(self) -> dict[str, Aggregate]:
         """Counts of keys, not of source rows, so no group has them."""
         table, target = self.source, self.target
-        keys = ", ".join([*table.keys, "__a", "__b"])
+        our_key, their_key = [k.source for k in self.key], [k.target for k in self.key]
 
-        def keyed(rows: Table, sides: Sequence[Side], in_source: bool) -> str:
-            items = [*table.keys, *named(fingerprint(sides), ["__a", "__b"])]
-            flags = [f"{in_source} AS __ours", f"{self._is_usable(sides)} AS __usable"]
-            return sql.select([*items, *flags], rows.rows)
+        def keyed(side: Table, key: Sequence[Side], is_ours: bool) -> str:
+            flags = {"ours": str(is_ours), "usable": self._is_usable(key)}
+            return sql.select(
+                [*table.keys, *sql.aliased(fingerprint(key, "key") | flags)], side.rows
+            )
 
-        both = sql.union(
-            [
-                keyed(table, [part.source for part in self.key], True),
-                keyed(target, [part.target for part in self.key], False),
-            ]
-        )
-        counted = (
-            f"(SELECT {keys}, count_if(__ours) AS s, count_if(NOT __ours) AS t, "
-            f"bool_and(__usable) AS usable FROM (SELECT /*+ REPARTITION({keys}) */ * FROM {both}) "
-            f"GROUP BY {keys})"
+        counted = sql.shuffled_and_grouped(
+            sql.union([keyed(table, our_key, True), keyed(target, their_key, False)]),
+            [*table.keys, *fingerprint(our_key, "key")],
+            ["count_if(ours) AS s", "count_if(NOT ours) AS t", "bool_and(usable) AS usable"],
         )
         expressions = {
             "extra": "sum(if(s = 0 OR NOT usable, t, 0))",

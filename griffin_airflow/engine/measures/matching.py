@@ -8,7 +8,7 @@ from pyspark.sql import types as t
 from griffin_airflow.engine import sql
 from griffin_airflow.engine.comparing import Side, fingerprint, sides
 from griffin_airflow.engine.sources.cohort import Cohort
-from griffin_airflow.engine.tables import WINDOW, Column, Table
+from griffin_airflow.engine.tables import Column, Table
 from griffin_airflow.errors import MeasureError
 from griffin_airflow.jobs.measures.comparison import Match
 
@@ -39,10 +39,10 @@ class Comparison:
         return self.match.op == "==" and not self.match.tolerance and not self.match.time_tolerance
 
     def holds(self, source: str, target: str, nulls_match: bool) -> str:
-        """Given the two sides as `packed` made them."""
-        left, right, match = f"{source}.value", f"{target}.value", self.match
+        """Given the names that `carried` columns have on the two sides."""
+        left, right, match = f"{source}_value", f"{target}_value", self.match
         if match.op == "!==":
-            one_is_null = f"{source}.is_null != {target}.is_null"
+            one_is_null = f"{source}_null != {target}_null"
             return f"{right} != {left}" + (f" OR {one_is_null}" if nulls_match else "")
         test = f"{right} {match.op} {left}"
         if match.tolerance:
@@ -55,11 +55,13 @@ class Comparison:
             test += (
                 f" OR abs({later} - {earlier}) <= {match.time_tolerance.total_seconds() * 1e6:.0f}"
             )
-        return test + (f" OR {source}.is_null AND {target}.is_null" if nulls_match else "")
+        both_null_holds = nulls_match and match.op.endswith("=")
+        return test + (f" OR {source}_null AND {target}_null" if both_null_holds else "")
 
 
-def packed(side: Side) -> str:
-    return f"named_struct('value', {side.value}, 'is_null', {side.is_null})"
+def carried(side: Side, name: str) -> dict[str, str]:
+    """Two plain columns. Spark's optimiser loses track of a struct's fields in a subquery."""
+    return {f"{name}_value": side.value, f"{name}_null": side.is_null}
 
 
 def aligned(source: Table, target: Table, cohort: Cohort) -> Table:
@@ -73,20 +75,15 @@ def with_found(
     """The rows, with a column `flag`: whether some target row meets every comparison."""
     equal = [comparison for comparison in comparisons if comparison.is_equality]
     other = [comparison for comparison in comparisons if not comparison.is_equality]
-    ours = [*fingerprint([c.source for c in equal]), *(packed(c.source) for c in other)]
-    theirs = [*fingerprint([c.target for c in equal]), *(packed(c.target) for c in other)]
-    names = [f"{flag}_{n}" for n in range(len(ours))]
-    hashes, compared = names[: len(names) - len(other)], names[len(names) - len(other) :]
-    hashes += [WINDOW] if target.by_window else []
-    tests = [f"s.{name} = t.{name}" for name in hashes]
-    tests += [
-        c.holds(f"s.{n}", f"t.{n}", nulls_match) for c, n in zip(other, compared, strict=True)
-    ]
+    ours = fingerprint([c.source for c in equal], flag)
+    theirs = fingerprint([c.target for c in equal], flag)
+    tests = [f"s.{name} = t.{name}" for name in [*ours, *target.keys]]
+    for position, comparison in enumerate(other):
+        name = f"{flag}_{position}"
+        ours |= carried(comparison.source, name)
+        theirs |= carried(comparison.target, name)
+        tests.append(comparison.holds(f"s.{name}", f"t.{name}", nulls_match))
     usable = None if nulls_match else f"NOT {sql.any_of(c.target.is_null for c in equal)}"
-    candidates = sql.select([*named(theirs, names), *target.keys], target.rows, usable)
+    candidates = sql.select([*sql.aliased(theirs), *target.keys], target.rows, usable)
     found = f"EXISTS (SELECT 1 FROM {candidates} t WHERE {sql.all_of(tests)}) AS {flag}"
-    return sql.select(["s.*", found], sql.select(["*", *named(ours, names)], rows) + " s")
-
-
-def named(expressions: Sequence[str], names: Sequence[str]) -> list[str]:
-    return [f"{expression} AS {name}" for expression, name in zip(expressions, names, strict=True)]
+    return sql.select(["s.*", found], sql.select(["*", *sql.aliased(ours)], rows) + " s")

@@ -51,11 +51,11 @@ def run_natively(frame: DataFrame, expectations: Mapping[str, Expectation]) -> d
 
 
 def _built(expectation: Expectation) -> Any:
-    from great_expectations.exceptions import GreatExpectationsError
+    from great_expectations.exceptions.exceptions import GreatExpectationsError
     from great_expectations.expectations.registry import get_expectation_impl
 
     try:
-        return get_expectation_impl(expectation.type)(**expectation.kwargs)
+        return get_expectation_impl(expectation.type)(**expectation.arguments)
     except (GreatExpectationsError, ValueError, TypeError) as error:
         cause = " ".join(str(error).split())
         raise MeasureError(f"Great Expectations refuses {expectation.type}: {cause}") from None

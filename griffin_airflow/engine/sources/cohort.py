@@ -39,6 +39,11 @@ class Cohort:
             return self
         return self._singles.setdefault(window, Cohort(self.workspace, self._readers, [window]))
 
+    def halves(self) -> "list[Cohort]":
+        middle = len(self.windows) // 2
+        parts = self.windows[:middle], self.windows[middle:]
+        return [Cohort(self.workspace, self._readers, windows) for windows in parts]
+
     def __getitem__(self, source: str) -> Table:
         definition = self.workspace.job.sources[source]
         table = self._step((source, len(definition.prepare)))

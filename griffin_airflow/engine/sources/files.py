@@ -1,13 +1,15 @@
 """A source of Parquet, ORC, Avro, CSV, JSON or text files."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import takewhile
 from operator import or_
-from urllib.parse import unquote, urlsplit
+from typing import NamedTuple
+from urllib.parse import unquote
 
 from pyspark.sql import types as t
 
@@ -15,7 +17,7 @@ from griffin_airflow.engine import sql
 from griffin_airflow.engine.failures import NoDataError
 from griffin_airflow.engine.sources.base import Values, in_partitions, missing
 from griffin_airflow.engine.sources.delimited import delimited
-from griffin_airflow.engine.sources.layouts import MALFORMED, Files, Layout, self_describing
+from griffin_airflow.engine.sources.layouts import MALFORMED, Layout, self_describing
 from griffin_airflow.engine.sources.listing import (
     GLOB_CHARACTERS,
     Partition,
@@ -31,7 +33,13 @@ from griffin_airflow.jobs.sources import Source
 from griffin_airflow.metrics.results import Status
 
 FILE_FORMATS = ("parquet", "orc", "avro", "csv", "tsv", "json", "text")
-PieceKey = tuple[str, Layout]
+
+
+class PieceKey(NamedTuple):
+    root: str
+    layout: Layout
+    folder_columns: tuple[str, ...]
+    """The `name` of each `name=value` folder below the root; empty text for any other folder."""
 
 
 @dataclass(frozen=True)
@@ -58,11 +66,15 @@ class FileReader:
         self._files = self._list()
         sort = delimited if source.file_format in ("csv", "tsv") else self_describing
         self._layouts = sort(workspace, source, {p: f for p, f in self._files.items() if f})
-        members: dict[PieceKey, dict[Partition, Files]] = defaultdict(dict)
+        members: dict[PieceKey, dict[Partition, list[str]]] = defaultdict(dict)
+        self._keys: dict[Partition, dict[PieceKey, None]] = defaultdict(dict)
         for partition, layouts in self._layouts.items():
             for layout, files in layouts.items() if isinstance(layouts, dict) else ():
-                members[partition.root, layout][partition] = files
-        self._pieces = attempt_each(lambda key: self._read(*key, members[key]), members)
+                for file in files:
+                    key = PieceKey(partition.root, layout, _folder_columns(partition.root, file))
+                    members[key].setdefault(partition, []).append(file)
+                    self._keys[partition][key] = None
+        self._pieces = attempt_each(lambda key: self._read(key, members[key]), members)
 
     def _list(self) -> dict[Partition, list[str] | None]:
         by_root: dict[str, dict[Partition, None]] = defaultdict(dict)
@@ -75,14 +87,21 @@ class FileReader:
         )
         return {p: files for found in listings.values() for p, files in unwrap(found).items()}
 
-    def _read(self, root: str, layout: Layout, members: dict[Partition, Files]) -> Piece:
+    def _read(self, key: PieceKey, members: dict[Partition, list[str]]) -> Piece:
+        layout = key.layout
         # A window's partition columns come from the folders, even where files repeat them.
         is_positional, from_folders = layout.format == "csv", {c.lower() for c in self._columns}
         fields = [f for f in layout.schema if is_positional or f.name.lower() not in from_folders]
         if layout.is_parsed_text:
             fields.append(t.StructField(MALFORMED, t.StringType()))
-        paths, base = self._paths(root, members)
-        options = dict(layout.options) | ({"basePath": base} if base else {})
+        # Whole folders where Spark would find just these files in them, else file by file.
+        paths: list[str] = []
+        for partition, files in members.items():
+            is_whole = len(files) == len(self._files[partition] or ()) and all(key.folder_columns)
+            paths += [partition.glob] if is_whole else exactly(files)
+        options = dict(layout.options)
+        if self._columns or (any(key.folder_columns) and _base(key.root) == key.root):
+            options["basePath"] = _base(key.root)
         reader = self._workspace.spark.read.format(layout.format).options(**options)
         frame = reader.schema(t.StructType(fields)).load(paths)
         schema = t.StructType([field for field in frame.schema if field.name != MALFORMED])
@@ -95,28 +114,14 @@ class FileReader:
         rows, columns = sql.select(["*"], cached, layout.keep), list(map(sql.name, self._columns))
         return Piece(rows, schema, survey(self._workspace, self._source, layout, rows, columns))
 
-    def _paths(self, root: str, members: dict[Partition, Files]) -> tuple[list[str], str | None]:
-        """Whole folders where Spark would find just these files in them, else file by file."""
-        base = "/".join(takewhile(lambda step: not GLOB_CHARACTERS.search(step), root.split("/")))
-        inside = posixpath.join(urlsplit(base).path if "://" in base else base, "")
-        paths, has_folder_columns = [], bool(self._columns)
-        for partition, files in members.items():
-            below = {posixpath.dirname(unquote(file).partition(inside)[2]) for file in files}
-            steps = [step for folder in below for step in folder.split("/") if step]
-            has_folder_columns |= base == root and any("=" in step for step in steps)
-            is_whole = len(files) == len(self._files[partition] or ())
-            is_found = all("=" in step for step in steps)
-            paths += [partition.glob] if is_whole and is_found else exactly(files)
-        return paths, base if has_folder_columns else None
-
     def _members(self, window: int) -> list[tuple[PieceKey, Partition]]:
         partitions = self._partitions[window]
         absent = [p.label for p in partitions if self._files[p] is None]
         if absent and (not self._source.skip_absent_paths or len(absent) == len(partitions)):
             raise missing(self._name, absent)
-        members = [
-            ((p.root, layout), p) for p in partitions for layout in unwrap(self._layouts.get(p, {}))
-        ]
+        for partition in partitions:
+            unwrap(self._layouts.get(partition, {}))
+        members = [(key, p) for p in partitions for key in self._keys.get(p, ())]
         if not members:
             where = ", ".join(partition.label for partition in partitions[:3])
             raise NoDataError(Status.EMPTY, f"source {self._name!r} has no data in {where}")
@@ -182,3 +187,14 @@ class FileReader:
             return f"CAST(replace({value}, ',', '.') AS {kind})"
         is_padded = self._source.partition_columns.get(name) in ("MM", "dd", "DD", "HH", "mm")
         return f"lpad({value}, 2, '0')" if is_padded else value
+
+
+def _base(root: str) -> str:
+    """The part of a path above its first glob."""
+    return "/".join(takewhile(lambda step: not GLOB_CHARACTERS.search(step), root.split("/")))
+
+
+def _folder_columns(root: str, file: str) -> tuple[str, ...]:
+    inside = posixpath.join(re.sub(r"^\w+:(//[^/]*)?", "", _base(root)), "")
+    folders = unquote(file).partition(inside)[2].split("/")[:-1]
+    return tuple(folder.rpartition("=")[0] for folder in folders)

@@ -95,6 +95,8 @@ def _alike(workspace: Workspace, file_format: str, files: Sequence[str]) -> dict
         path = local_path(workspace, file)
         if file_format == "text":
             alike.setdefault("text", []).append(file)
+        elif file_format == "avro":  # Spark cannot merge Avro schemas.
+            alike[file] = [file]
         elif not path or file_format != "parquet":
             return {tuple(files): tuple(files)}
         elif path.stat().st_size:

@@ -8,6 +8,7 @@ from pyspark.sql import types as t
 
 from griffin_airflow.engine import sql
 from griffin_airflow.engine.conditions import as_timestamp
+from griffin_airflow.engine.failures import ExecutionError
 from griffin_airflow.engine.sources.base import tagged
 from griffin_airflow.engine.tables import WINDOW, Table
 from griffin_airflow.engine.workspace import Workspace
@@ -53,7 +54,7 @@ def cut(workspace: Workspace, source: Source, table: Table, windows: Sequence[in
         # Such a row belongs to no window, so nothing would ever measure it.
         unread = sql.select(["1"], table.rows, f"{column.sql} IS NOT NULL AND {time} IS NULL")
         if workspace.frame(unread).head(1):
-            raise MeasureError(
+            raise (ExecutionError if source.patterns else MeasureError)(
                 f"time_column {column.name!r} of {table.name} holds values that are not times; "
                 "set `time_format`"
             )

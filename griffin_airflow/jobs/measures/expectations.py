@@ -14,12 +14,14 @@ class Expectation(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     type: Text = Field(validation_alias=AliasChoices("type", "expectation_type"))
-    kwargs: dict[str, Any] = Field(default_factory=dict)
+    arguments: dict[str, Any] = Field(
+        default_factory=dict, validation_alias=AliasChoices("kwargs", "arguments")
+    )
 
     @property
     def name(self) -> str:
         keys = ("column", "column_A", "column_B", "column_list")
-        columns = ", ".join(str(self.kwargs[key]) for key in keys if key in self.kwargs)
+        columns = ", ".join(str(self.arguments[key]) for key in keys if key in self.arguments)
         return f"{self.type}({columns})" if columns else self.type
 
 
