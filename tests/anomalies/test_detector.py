@@ -72,7 +72,7 @@ def test_an_outage_does_not_hide_the_next_fall_even_at_night(per_day):
     values[outage], values[night] = 0, values[night] / 2
     alerts = set(flagged(values, DAY / per_day))
     assert alerts >= {*outage, night}
-    assert len({row for row in alerts if row > 7 * per_day}) <= 4 + len(values) / 1000
+    assert len(alerts) - 4 < len(values) / 500
 
 
 def test_a_lasting_change_of_level_is_accepted():

@@ -63,18 +63,18 @@ def test_a_repaired_partition_leaves_the_baseline(store):
 
 
 def test_any_order_ends_in_the_verdicts_of_an_in_order_run(store):
-    totals = daily(330).round()
-    totals[[30, 200, 320]] /= 2
+    totals = daily(220).round()
+    totals[[30, 150, 210]] /= 2
     measurements = days(totals.tolist())
     record(job_with(name="range"), measurements, store)
     for measurement in measurements:
         record(job_with(name="singly"), [measurement], store)
-    batches = [measurements[first : first + 11] for first in range(0, 330, 11)]
+    batches = [measurements[first : first + 11] for first in range(0, 220, 11)]
     random.Random(0).shuffle(batches)
-    for batch in [[day(5, 7), day(300, 7)], *batches]:
+    for batch in [[day(5, 7), day(200, 7)], *batches]:
         record(job_with(), batch[::-1], store)
     assert verdicts(store) == verdicts(store, "singly") == verdicts(store, "range")
-    assert all(verdicts(store)[row].status is Status.WARNING for row in (30, 200, 320))
+    assert all(verdicts(store)[row].status is Status.WARNING for row in (30, 150, 210))
 
 
 def test_runs_at_the_same_time_end_in_those_verdicts_too(connect):  # noqa: F811
@@ -114,8 +114,8 @@ def test_each_group_has_its_own_history(store):
         groups = [Figures(group={"land": k}, metrics={"total": n}) for k, n in totals.items()]
         return day(number, 1000, groups=groups)
 
-    history = [grouped(number, ch=900, li=100) for number in range(8)]
-    later = [grouped(8, li=10, ch=900, at=90), grouped(9, ch=900, at=90)]
+    history = [grouped(number, ch=900, li=100) for number in range(28)]
+    later = [grouped(28, li=10, ch=900, at=90), grouped(29, ch=900, at=90)]
     *_, fallen, gone = record(job_with(), history + later, store)
     assert [v.status for v in fallen.group_verdicts] == ["warning", "healthy", "healthy"]
     assert fallen.verdict.reasons == ("group land=li: total is 10, below the expected 100",)

@@ -79,7 +79,8 @@ for name in (None, "pg", "es", "in_database", "absent", "web", "locked"):
     if name == "es":  # Only now, so that it is `open_store` that first imports Airflow.
         from airflow import settings
         from airflow.models import Connection
-        Connection.__table__.create(settings.engine)
+        from airflow.models.team import Team
+        Connection.metadata.create_all(settings.engine, [Team.__table__, Connection.__table__])
         with settings.Session() as session:
             session.add(Connection("in_database", "sqlite", host=settings.AIRFLOW_HOME + "/b.db"))
             session.commit()

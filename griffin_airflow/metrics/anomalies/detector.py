@@ -115,15 +115,17 @@ class Detector:
         fits, untried = _fit([f for f in forecasts if not f.relative], past, needed)
         plain = self._best_range(fits, untried, past, now)
         positive = known[known > 0]
-        if not fits or len(known) - len(positive) >= self.tuning.habit:
-            return plain  # Ratios cannot describe a series that often touches zero.
+        zeros = len(known) - len(positive)
+        if not fits or zeros >= self.tuning.habit or (zeros and positive.min() < fits[0].spread):
+            return plain  # Ratios cannot describe a series for which zero is ordinary.
         ratio_fits, untried = _fit([f for f in forecasts if f.relative], past, needed)
         if not ratio_fits:
             return plain
         relative = self._best_range(ratio_fits, untried, past, now)
         if self._per_day == 1:
-            ratio_spread = ratio_fits[0].spread * np.exp(np.log(positive).mean())
-            if ratio_spread < fits[0].spread:
+            unit = np.exp(np.log(positive).mean())
+            ratio_spread = ratio_fits[0].spread * unit
+            if ratio_spread < fits[0].spread or ratio_fits[0].mean_miss * unit < fits[0].mean_miss:
                 return np.where(np.isnan(relative), plain, relative)
             if ratio_spread > _CLEARLY_WORSE * fits[0].spread:
                 return plain

@@ -43,7 +43,7 @@ def replay_points(check: AnomalyCheck, points: Sequence[Point]) -> Replay:
     times, values = np.array([(point.seconds, point.value) for point in points]).T
     low, high = checks.ranges(check, step_in(times), times, values)
     alerts = []
-    for index in np.flatnonzero((values < low) | (values > high)):
+    for index in np.flatnonzero((values < low) | (values > high)).tolist():
         point, ends = points[index], (float(low[index]), float(high[index]))
         found = checks.expected(check, check.metric or "value", point.value, *ends)
         alerts.append(

@@ -93,8 +93,9 @@ class SeriesFile:
             else:
                 moment = datetime.fromisoformat(text.replace("/", "-"))
         except (ValueError, re.error):
+            example = self.time_format or "2026-01-31 15:00"
             raise InputError(
-                f"{where}: {text[:40]!r} is not a time such as {self.time_format or '2026-01-31 15:00'}; "
+                f"{where}: {text[:40]!r} is not a time such as {example}; "
                 "give its spelling, such as --time-format '%d/%m/%Y %H:%M'"
             ) from None
         return moment.replace(tzinfo=UTC).timestamp()

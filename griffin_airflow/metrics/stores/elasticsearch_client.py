@@ -9,16 +9,10 @@ from typing import Annotated, Any, TypeVar
 import elastic_transport as elastic
 from elastic_transport.client_utils import url_to_node_config
 from pydantic import Field, SecretStr
-from tenacity import (
-    Retrying,
-    retry_if_exception_type,
-    stop_after_attempt,
-    wait_exponential,
-    wait_random,
-)
 
 from griffin_airflow.errors import InputError, StoreError
 from griffin_airflow.jobs.fields import Model
+from griffin_airflow.metrics.stores.retries import with_retries
 
 T = TypeVar("T")
 Json = dict[str, Any]
@@ -42,7 +36,7 @@ class Server(Model):
 
     def authorization(self) -> dict[str, str]:
         if self.api_key:
-            key = self.api_key.get_secret_value().strip()
+            key = "".join(self.api_key.get_secret_value().split())  # A pasted key may be wrapped.
             return {"authorization": f"ApiKey {_base64(key) if ':' in key else key}"}
         if self.login:
             password = self.password.get_secret_value() if self.password else ""
@@ -77,12 +71,7 @@ class Client:
             self._transport = elastic.Transport([node], max_retries=0, meta_header=False)
         except (ValueError, OSError) as error:
             raise InputError(f"{self.name}: {error}") from None
-        self._retrying = Retrying(
-            retry=retry_if_exception_type(_PassingError),
-            stop=stop_after_attempt(server.retries + 1),
-            wait=wait_exponential(0.25, max=30) + wait_random(0, 0.25),
-            reraise=True,
-        )
+        self._retries = server.retries
 
     def call(
         self, method: str, path: str, body: Json | None = None, *, allow: Container[str] = ()
@@ -105,7 +94,7 @@ class Client:
         self._transport.close()
 
     def _with_retries(self, attempt: Callable[[], T]) -> T:
-        return self._retrying.copy()(attempt)
+        return with_retries(attempt, self._retries, _PassingError)
 
     def _send(self, index: str, batch: list[bytes], allow: Container[str]) -> None:
         """Leaves in `batch` only what failed. A bulk call answers 200 even when items do."""

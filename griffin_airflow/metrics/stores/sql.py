@@ -8,19 +8,13 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sql
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError, SQLAlchemyError
-from tenacity import (
-    Retrying,
-    retry_if_exception_type,
-    stop_after_attempt,
-    wait_exponential,
-    wait_random,
-)
 
 from griffin_airflow.errors import InputError, StoreError
 from griffin_airflow.jobs.windows import Window
 from griffin_airflow.metrics.results import Result
 from griffin_airflow.metrics.stores import rows, sql_tables
 from griffin_airflow.metrics.stores.base import Store
+from griffin_airflow.metrics.stores.retries import with_retries
 from griffin_airflow.metrics.stores.sql_tables import results as table
 
 T = TypeVar("T")
@@ -52,18 +46,13 @@ class SqlStore(Store):
         except ImportError:
             raise InputError(f"{self.name} needs `pip install griffin-airflow[postgres]`") from None
         self._insert = import_module(f"sqlalchemy.dialects.{self._backend}").insert
-        self._retrying = Retrying(
-            retry=retry_if_exception_type(OperationalError),
-            stop=stop_after_attempt(retries + 1),
-            wait=wait_exponential(0.2) + wait_random(0, 0.2),
-            reraise=True,
-        )
+        self._retries = retries
         self._is_set_up = False
 
     def transact(self, work: Callable[[sql.Connection], T]) -> T:
         """Do some work in one transaction, and again if the database was out of reach."""
         try:
-            return self._retrying.copy()(lambda: self._attempt(work))
+            return with_retries(lambda: self._attempt(work), self._retries, OperationalError)
         except (SQLAlchemyError, OSError) as error:
             cause = str(error.orig if isinstance(error, DBAPIError) else error).partition("\n")[0]
             raise StoreError(f"{self.name} failed: {cause}") from None
