@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from griffin_airflow.cli import check, history, profile, run
+from griffin_airflow.cli import anomalies, check, history, profile, publish, run, suggest
 from griffin_airflow.errors import GriffinError, InputError
 
 app = typer.Typer(
@@ -13,7 +13,16 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (run.run, check.check, history.health, history.metrics, profile.profile):
+for command in (
+    run.run,
+    check.check,
+    history.health,
+    history.metrics,
+    publish.publish,
+    suggest.suggest,
+    anomalies.anomalies,
+    profile.profile,
+):
     app.command()(command)
 app.add_typer(profile.profiler_app, name="profiler")
 
