@@ -1,0 +1,1 @@
+"""A generated lake and a real Airflow to try the package on."""

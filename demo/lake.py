@@ -1,0 +1,49 @@
+"""A small lake of hourly orders, their copy in a warehouse, and the customers."""
+
+import csv
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from random import Random
+
+import pyarrow as pa
+from pyarrow import parquet
+
+FIRST_HOUR = datetime(2026, 1, 1, tzinfo=UTC)
+DAMAGED_HOUR = FIRST_HOUR + timedelta(hours=2)
+ORDERS_PER_HOUR = 1000
+CUSTOMERS = 200
+
+
+def build(folder: Path, start: datetime = FIRST_HOUR, hours: int = 24) -> None:
+    """In the damaged hour, 40 orders never reach the warehouse and 25 have no email."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "customers.csv").open("w", newline="") as file:
+        rows = [(number, f"Customer {number}") for number in range(CUSTOMERS)]
+        csv.writer(file).writerows([("id", "name"), *rows])
+    for hour in (start + timedelta(hours=n) for n in range(hours)):
+        orders = copied = _orders(hour)
+        if hour == DAMAGED_HOUR:
+            for order in orders[-25:]:
+                order["email"] = None
+            copied = orders[40:]
+        for table, listed in (("orders", orders), ("warehouse", copied)):
+            partition = folder / table / f"dt={hour:%Y%m%d}" / f"hour={hour:%H}"
+            partition.mkdir(parents=True, exist_ok=True)
+            parquet.write_table(pa.Table.from_pylist(listed), partition / "part-0.parquet")
+
+
+def _orders(hour: datetime) -> list[dict[str, object]]:
+    seconds = int(hour.timestamp())
+    random = Random(seconds)
+    return [
+        {
+            "id": seconds + number,
+            "customer_id": (customer := random.randrange(CUSTOMERS)),
+            "email": f"customer{customer}@example.com",
+            "country": random.choice(["CH", "DE", "FR"]),
+            "zip": str(random.randrange(1000, 99999)),
+            "amount": round(random.uniform(5, 500), 2),
+            "created_at": hour + timedelta(hours=number / ORDERS_PER_HOUR),
+        }
+        for number in range(ORDERS_PER_HOUR)
+    ]

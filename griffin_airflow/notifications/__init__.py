@@ -1,0 +1,1 @@
+"""Words results for the notifiers that Airflow already has."""

@@ -1,0 +1,1 @@
+"""Tasks that measure a job or publish its metrics."""

@@ -1,0 +1,59 @@
+"""DAGs for the tests' Airflow. Most take their job from the run's configuration."""
+
+import os
+import signal
+from datetime import datetime, timedelta
+
+from airflow.providers.standard.operators.empty import EmptyOperator
+from airflow.sdk import DAG, CronPartitionTimetable
+
+from griffin_airflow import GriffinHealthSensor, GriffinMeasureOperator, create_dag, healthy_asset
+
+ASKED = {"job": "{{ params.job }}", "window": "{{ params.window }}"}
+PARAMS = {"job": "", "window": "2026-01-01T00:00"}
+MODES = {"poke": {}, "reschedule": {"mode": "reschedule"}, "deferred": {"deferrable": True}}
+
+
+class DiesBeforeStoring(GriffinMeasureOperator):
+    def pre_execute(self, context):
+        from griffin_airflow import runs
+
+        if context["ti"].try_number == 1:
+            runs.record = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+
+
+def pipeline(dag_id, operator=GriffinMeasureOperator, window=ASKED["window"], **options):
+    asked = ASKED | {"window": window}
+    with DAG(dag_id, params=PARAMS):
+        measure = operator(task_id="measure", retry_delay=timedelta(seconds=1), **asked, **options)
+        gate = GriffinHealthSensor(task_id="gate", retries=2, **asked)
+        measure >> gate >> EmptyOperator(task_id="publish")
+
+
+pipeline("plain")
+pipeline("ranged", window=("{{ params.start }}", "{{ params.end }}"))
+pipeline("retried", retries=1)
+pipeline("dies", DiesBeforeStoring, retries=1)
+pipeline("impatient", execution_timeout=timedelta(seconds=8))
+
+for name, timeout in (("gates", 300), ("hasty_gates", 2)):
+    with DAG(name, params=PARAMS):
+        for mode, options in MODES.items():
+            waiting = {"soft_fail": True, "timeout": timeout, "poke_interval": 2}
+            GriffinHealthSensor(task_id=mode, **ASKED, **waiting, **options)
+
+create_dag(
+    "../example_configs/volume.yaml",
+    dag_id="backfilled",
+    measure_args={"spark_conn_id": "connect"},
+    # Only backfills and manual runs: a scheduled run would fall outside the lake.
+    end_date=datetime(2026, 1, 2),
+)
+
+with DAG("follows_asset", schedule=healthy_asset("orders")):
+    GriffinMeasureOperator(
+        task_id="measure", job="../example_configs/freshness.yaml", spark_conn_id="connect"
+    )
+
+with DAG("partitioned", schedule=CronPartitionTimetable("0 0 1 1 *", timezone="UTC")):
+    GriffinHealthSensor(task_id="gate", job="../example_configs/external.yaml", timeout=0)
