@@ -6,6 +6,7 @@ from urllib.parse import quote
 from griffin_airflow.errors import InputError
 from griffin_airflow.hooks.connections import get_connection
 from griffin_airflow.jobs.job import Job
+from griffin_airflow.jobs.sources import Jdbc
 
 if TYPE_CHECKING:
     from airflow.sdk import Connection
@@ -22,10 +23,22 @@ _PASSED_ON = ("sslmode", "sslrootcert", "sslcert", "sslkey")
 def source_connections(job: Job) -> dict[str, dict[str, str]]:
     """These hold passwords: they may reach the driver's memory and nothing else."""
     return {
-        source.jdbc.conn_id: _jdbc_options(get_connection(source.jdbc.conn_id, f"source {name!r}"))
+        source.jdbc.conn_id: _options(source.jdbc, f"source {name!r}")
         for name, source in job.sources.items()
         if source.jdbc
     }
+
+
+def _options(jdbc: Jdbc, needed_by: str) -> dict[str, str]:
+    if not jdbc.login:
+        return _jdbc_options(get_connection(jdbc.conn_id, needed_by))
+    login = {key: secret.get_secret_value() for key, secret in jdbc.login.items()}
+    return _driver_for(login.get("url", "")) | login
+
+
+def _driver_for(url: str) -> dict[str, str]:
+    driver = _JDBC_CLASSES.get(url.removeprefix("jdbc:").partition(":")[0])
+    return {"driver": driver} if driver else {}
 
 
 def _jdbc_options(connection: "Connection") -> dict[str, str]:
@@ -42,7 +55,7 @@ def _jdbc_options(connection: "Connection") -> dict[str, str]:
         "url": url,
         "user": connection.login,
         "password": connection.password,
-        "driver": extra.get("driver_class") or _JDBC_CLASSES.get(url.split(":")[1]),
+        "driver": extra.get("driver_class"),
         **{key: extra.get(key) for key in _PASSED_ON},
     }
-    return {key: str(value) for key, value in options.items() if value}
+    return _driver_for(url) | {key: str(value) for key, value in options.items() if value}

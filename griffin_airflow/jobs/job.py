@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import islice
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AwareDatetime, Field, model_validator
 
@@ -14,8 +14,10 @@ from griffin_airflow.jobs.measures import AnyMeasure, Measure
 from griffin_airflow.jobs.measures.base import SourceMeasure
 from griffin_airflow.jobs.outputs import Quarantine
 from griffin_airflow.jobs.schedule import Schedule, Wait
+from griffin_airflow.jobs.sinks import Sink
 from griffin_airflow.jobs.sources import Source
 from griffin_airflow.jobs.spark import SparkOptions
+from griffin_airflow.jobs.steps import Union
 from griffin_airflow.jobs.windows import Grid, Window
 
 MAX_WINDOWS = 100_000
@@ -40,6 +42,9 @@ class Job(Model):
     allow_empty: bool = False
     quarantine: Quarantine | None = None
     store: Text | None = None
+    sinks: tuple[Sink, ...] = ()
+    documents: Literal["per_measure", "per_window"] = "per_measure"
+    """What `--json` and the sinks give: Griffin's document for `measures`, or that for rules."""
     spark: SparkOptions = Field(default_factory=SparkOptions)
     file: str | None = None
     """Set by the loader, for messages."""
@@ -55,6 +60,12 @@ class Job(Model):
                 if name not in self.sources:
                     hint = nearest(name, self.sources) if self.sources else "add it to `sources`"
                     raise ValueError(f"measure {measure.name!r}: unknown source {name!r}; {hint}")
+        for name, source in self.sources.items():
+            unions = (step.union for step in source.prepare if isinstance(step, Union))
+            for other in (other for union in unions for other in union):
+                if other not in self.sources:
+                    hint = nearest(other, self.sources)
+                    raise ValueError(f"source {name!r}: union with unknown {other!r}; {hint}")
         if (self.schedule or self.is_windowed) and not self.grid:
             raise ValueError("schedule: give an `interval` or `cron`; no partition sets the window")
         return self
@@ -116,7 +127,7 @@ class Job(Model):
                 if isinstance(text, str):
                     yield f"source {name!r}", text
         for measure in self.spark_measures:
-            for part in (measure, *getattr(measure, "rules", ())):
+            for part in (measure, measure.out, *getattr(measure, "rules", ())):
                 for key in ("query", "condition", "bad"):
                     if isinstance(text := getattr(part, key, None), str):
                         yield f"measure {measure.name!r}", text

@@ -11,11 +11,12 @@ from griffin_airflow.jobs.locations import is_absolute
 from griffin_airflow.jobs.measures.base import BaseMeasure, RowMeasure
 from griffin_airflow.jobs.measures.expectations import Expectations, Suite
 from griffin_airflow.jobs.outputs import Output
+from griffin_airflow.jobs.sinks import HdfsSink
 from griffin_airflow.jobs.validation import validate
 
 JobLike = Job | str | os.PathLike[str]
-OutputT = TypeVar("OutputT", bound=Output)
-_GRIFFIN_KEYS = {"data.sources", "process.type", "evaluate.rule"}
+OutputT = TypeVar("OutputT", Output, HdfsSink)
+_GRIFFIN_KEYS = {"data.sources", "process.type", "evaluate.rule", "measure.type"}
 
 
 def load_job(job: JobLike, env: str | os.PathLike[str] | None = None) -> Job:
@@ -58,6 +59,10 @@ def _anchored(job: Job, folder: Path) -> Job:
             "sources": sources,
             "measures": tuple(_anchored_measure(measure, folder) for measure in job.measures),
             "quarantine": job.quarantine and _anchored_output(job.quarantine, folder),
+            "sinks": tuple(
+                _anchored_output(sink, folder) if isinstance(sink, HdfsSink) else sink
+                for sink in job.sinks
+            ),
             "spark": job.spark.model_copy(update={"jars": jars}),
         }
     )

@@ -5,10 +5,11 @@ from pathlib import PurePosixPath
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, model_validator
+from pydantic import Field, SecretStr, model_validator
 
 from griffin_airflow.jobs.fields import Duration, Length, Many, Model, Setting, Text, Zone
 from griffin_airflow.jobs.partitions import columns_of, patterns_in, unit_grid
+from griffin_airflow.jobs.steps import Step
 from griffin_airflow.jobs.windows import Grid, Window, first_moment, wall_clock
 
 _FORMAT_BY_SUFFIX = {
@@ -22,6 +23,8 @@ class Jdbc(Model):
 
     conn_id: Text
     driver: Text | None = None
+    login: dict[str, SecretStr] = Field(default_factory=dict, exclude=True)
+    """What a Griffin file holds in place of a connection. No dump of the job has it."""
 
 
 class Source(Model):
@@ -46,7 +49,7 @@ class Source(Model):
     done_file: Many[Text] = ()
 
     where: Text | None = None
-    prepare: Many[Text] = ()
+    prepare: Many[Step] = ()
     tmst_column: bool = False
 
     @model_validator(mode="after")

@@ -8,6 +8,7 @@ from griffin_airflow.jobs.anomalies import AnomalyChecks
 from griffin_airflow.jobs.fields import Many, Model, Name, Text
 from griffin_airflow.jobs.health import Health
 from griffin_airflow.jobs.outputs import Records
+from griffin_airflow.jobs.sinks import Out
 
 
 class BaseMeasure(Model):
@@ -18,6 +19,7 @@ class BaseMeasure(Model):
     description: str | None = None
     health: Health = Field(default_factory=Health)
     anomalies: AnomalyChecks = ()
+    out: Out = Field(default_factory=Out)
 
 
 class SourceMeasure(BaseMeasure):
