@@ -15,7 +15,15 @@ from griffin_airflow.engine.settings import Installation
 from griffin_airflow.errors import MeasureError
 
 _OPTIONS_KEY = "spark.driver.extraJavaOptions"
-_TUNING = ["-XX:+UseParallelGC", "-XX:-UsePerfData"]
+_TUNING = [
+    "-XX:+IgnoreUnrecognizedVMOptions",  # Later versions of Java have no biased locking.
+    "-XX:+UseBiasedLocking",
+    "-XX:+UseParallelGC",
+    "-XX:+UseTransparentHugePages",
+    "-XX:-UsePerfData",
+    "-XX:InitialRAMPercentage=100",  # Of the heap's limit: growing into it costs full collections.
+    "-XX:MetaspaceSize=256m",
+]
 
 
 def find_java() -> Path:

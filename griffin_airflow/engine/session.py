@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -59,7 +58,7 @@ def spark_session(
             yield starting.result()
         finally:
             if starting.exception() is None:
-                _stop(SparkContext._gateway.proc)  # type: ignore[union-attr]
+                _stop(SparkContext._gateway)
 
 
 def _start(settings: dict[str, str], output: dict[str, Any], log: IO[bytes]) -> SparkSession:
@@ -77,12 +76,13 @@ def _start(settings: dict[str, str], output: dict[str, Any], log: IO[bytes]) -> 
         raise MeasureError(f"Spark did not start: {words}") from None
 
 
-def _stop(jvm: "subprocess.Popen[bytes]") -> None:
+def _stop(gateway: Any) -> None:
     """The JVM cleans up and exits when its input closes, as it also does if we are killed."""
     try:
-        jvm.communicate(timeout=_EXIT_SECONDS)
+        gateway.shutdown()
+        gateway.proc.communicate(timeout=_EXIT_SECONDS)
     finally:
-        jvm.kill()
+        gateway.proc.kill()
 
 
 @contextmanager

@@ -20,7 +20,15 @@ _ONE_MACHINE = {
     "spark.driver.memory": f"{min(max(_CORES, 2), 8)}g",
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
-    "spark.sql.shuffle.partitions": str(2 * _CORES),
+    # Many small partitions keep each hash table within the processor's cache.
+    "spark.sql.shuffle.partitions": str(max(64, 4 * _CORES)),
+    "spark.sql.adaptive.advisoryPartitionSizeInBytes": "4m",
+    "spark.sql.adaptive.maxShuffledHashJoinLocalMapThreshold": "64m",
+    # What is shuffled is mostly hashes, which do not compress, and it crosses no network.
+    "spark.shuffle.compress": "false",
+    "spark.shuffle.checksum.enabled": "false",
+    "spark.sql.shuffle.orderIndependentChecksum.enabled": "false",
+    "spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch": "false",
     "spark.sql.sources.parallelPartitionDiscovery.threshold": "1000000",
 }
 _JDBC_DRIVERS = {

@@ -77,7 +77,9 @@ def with_found(
     other = [comparison for comparison in comparisons if not comparison.is_equality]
     ours = fingerprint([c.source for c in equal], flag)
     theirs = fingerprint([c.target for c in equal], flag)
-    tests = [f"s.{name} = t.{name}" for name in [*ours, *target.keys]]
+    # Spark has a faster hash table for one 64-bit key, so the second half is not a join key.
+    tests = [f"s.{name} = t.{name}" for name in [*list(ours)[:1], *target.keys]]
+    tests += [f"s.{name} ^ t.{name} = 0" for name in list(ours)[1:]]
     for position, comparison in enumerate(other):
         name = f"{flag}_{position}"
         ours |= carried(comparison.source, name)

@@ -5,6 +5,7 @@ from math import isfinite, sqrt
 from typing import Any
 
 from pydantic import JsonValue
+from pyspark.sql import types as t
 
 from griffin_airflow.engine import sql
 from griffin_airflow.engine.comparing import comparable
@@ -21,6 +22,7 @@ from griffin_airflow.jobs.measures import Profiling
 from griffin_airflow.metrics.results import Figures
 
 _COLUMNS_PER_SCAN = 4
+_FOUR_DIGIT_YEARS = "-6e16 AND 25e16"  # In microseconds.
 _MOMENTS = ("avg", "std_dev", "variance", "kurtosis")
 
 
@@ -51,7 +53,7 @@ def plan(measure: Profiling, table: Table, cohort: Cohort) -> Plan:
 def _aggregates(
     measure: Profiling, table: Table, column: Column, position: int
 ) -> dict[str, Aggregate]:
-    value, length = column.sql, f"length({column.text})"
+    value, length = column.sql, _length(column)
     plain = {
         "count": f"count({value})",
         "min_col_len": f"min({length})",
@@ -81,6 +83,21 @@ def _aggregates(
     if measure.top_values:
         wanted["top_values"] = _top_values(table, column, measure.top_values)
     return wanted
+
+
+def _length(column: Column) -> str:
+    """The length of a value's text. For the usual integers and times, without writing it out."""
+    value, written_out = column.sql, f"length({column.text})"
+    if isinstance(column.type, t.IntegralType) and not column.as_written:
+        steps = " ".join(f"WHEN {value} < {10**n} THEN {n}" for n in range(1, 11))
+        return f"CASE WHEN {value} < 0 THEN {written_out} {steps} ELSE {written_out} END"
+    if isinstance(column.type, t.TimestampType):
+        micros = f"unix_micros({value})"
+        steps = f"WHEN {micros} NOT BETWEEN {_FOUR_DIGIT_YEARS} THEN {written_out}"
+        for zeros, length in zip(range(6, -1, -1), [19, *range(21, 27)], strict=True):
+            steps += f" WHEN {micros} % {10**zeros} = 0 THEN {length}"
+        return f"CASE {steps} END"
+    return written_out
 
 
 def _top_values(table: Table, column: Column, limit: int) -> Aggregate:

@@ -1,0 +1,1 @@
+"""Drafts a first job from a look at the data."""
