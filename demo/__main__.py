@@ -56,7 +56,7 @@ def demo() -> int:
 
 
 def up() -> int:
-    with fresh_airflow("airflow", int(os.environ.get("PORT") or 8080)) as airflow:
+    with fresh_airflow("up", int(os.environ.get("PORT") or 8080)) as airflow:
         start_runs(airflow)
         print(f"\nAirflow is at {airflow.url}")
         print(f"Log in as admin, with the password {airflow.passwords['admin']}")

@@ -59,7 +59,6 @@ class Airflow:
             "API__BASE_URL": self.url,
             "API_AUTH__JWT_SECRET": secrets.token_hex(32),
             "DAG_PROCESSOR__PARSING_PROCESSES": 1,
-            "DAG_PROCESSOR__MIN_FILE_PROCESS_INTERVAL": 300,
         }
         self.env = {key: value for key, value in os.environ.items() if "AIRFLOW" not in key}
         self.env |= {f"AIRFLOW__{key}": str(value) for key, value in settings.items()}
@@ -123,7 +122,7 @@ class Airflow:
             raise RuntimeError(f"{path}: {answer.status_code} {answer.text}")
         return answer.json()
 
-    def wait_for(self, what: str, look: Callable[[], Any], seconds: float = 400) -> Any:
+    def wait_for(self, what: str, look: Callable[[], Any], seconds: float = 300) -> Any:
         deadline = time.monotonic() + seconds
         while not (found := look()):
             for part, process in self.processes.items():

@@ -8,15 +8,15 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from airflow.sdk import DAG, BaseOperator, Context, Param, TaskGroup
-from airflow.sdk.exceptions import AirflowFailException
+from airflow.sdk import DAG, Param, TaskGroup
 
 from griffin_airflow.errors import InputError
 from griffin_airflow.jobs.documents import read_document
 from griffin_airflow.jobs.job import Job
 from griffin_airflow.jobs.loading import _GRIFFIN_KEYS, JobLike, job_from_document, load_job
+from griffin_airflow.operators.broken_job import BrokenJobOperator
 from griffin_airflow.operators.measure import GriffinMeasureOperator
-from griffin_airflow.operators.tasks import FilePath, leave_alert, locate
+from griffin_airflow.operators.tasks import FilePath, locate
 from griffin_airflow.sensors.health import GriffinHealthSensor
 from griffin_airflow.timetables import GriffinTimetable
 
@@ -135,7 +135,8 @@ def _dag(
         "max_active_runs": 4 if job.run_grid == job.grid else 1,
     }
     tags = {TAG, *dag_args.get("tags", ()), *([job.organization[:100]] if job.organization else ())}
-    with DAG(**defaults | dag_args | {"tags": tags}) as dag:
+    options: Arguments = {**defaults, **dag_args, "tags": tags}
+    with DAG(**options) as dag:
         shared: Arguments = {"job": given, "env": env}
         if has_history:
             shared["window"] = _RANGE
@@ -176,21 +177,13 @@ def _tasks(
     return measure, gate
 
 
-class BrokenJobOperator(BaseOperator):
-    """Fails with the reason why its job file has no DAG."""
-
-    def execute(self, context: Context) -> None:
-        leave_alert(context, str(self.doc))
-        raise AirflowFailException(self.doc)
-
-
 def _broken_dag(file_name: str, message: str, default_args: Arguments | None) -> DAG:
     log.error("%s", message)
     with DAG(
         f"broken_job.{_as_id(file_name)}"[:250],
         description=message[:2000],
         doc_md="".join(f"    {line}\n" for line in message.splitlines()),
-        schedule="@daily",
+        schedule=GriffinTimetable("1d"),  # Unlike `@daily`, it also runs at once.
         catchup=False,
         is_paused_upon_creation=False,
         tags={TAG, "broken"},

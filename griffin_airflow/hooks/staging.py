@@ -45,10 +45,10 @@ class Staging:
 
     def kept_batches(self) -> Iterator[list[Measurement]]:
         """What earlier tries of this series measured, the latest first."""
-        return self._unseen(f"{self._series}-*", latest_first=True)
+        return self._unseen(f"{self._series}-", latest_first=True)
 
     def new_batches(self) -> Iterator[list[Measurement]]:
-        return self._unseen(self._try)
+        return self._unseen(f"{self._try}/")
 
     def clear(self) -> None:
         try:
@@ -57,9 +57,10 @@ class Staging:
         except OSError as error:
             raise MeasureError(f"staging at {self._path} cannot be cleared: {error}") from None
 
-    def _unseen(self, folder: str, *, latest_first: bool = False) -> Iterator[list[Measurement]]:
+    def _unseen(self, prefix: str, *, latest_first: bool = False) -> Iterator[list[Measurement]]:
         try:
-            found = set(self._files.glob(f"{self._path}/{folder}/*{SUFFIX}"))
+            start, listed = f"{self._path}/{prefix}", self._files.find(self._path)
+            found = {path for path in listed if path.startswith(start) and path.endswith(SUFFIX)}
             for path in sorted(found - self._seen, reverse=latest_first):
                 self._seen.add(path)
                 yield decode(self._files.cat_file(path), path)

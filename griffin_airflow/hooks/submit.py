@@ -71,7 +71,7 @@ class GriffinSubmitHook(SparkSubmitHook):
         with TemporaryDirectory(prefix="griffin-") as folder, tuning as self._conf:
             # Inside the script, the request reaches the driver in every deploy mode.
             script = Path(folder, "griffin_driver.py")
-            script.write_text(f"from {module} import main\n\nmain({request!a})\n")
+            script.write_text(f"from {module} import main\nREQUEST = {request!a}\nmain(REQUEST)\n")
             if not self.is_local:
                 self._py_files = _zip_package(Path(folder, "griffin_airflow.zip"))
             try:
@@ -146,7 +146,7 @@ class GriffinSubmitHook(SparkSubmitHook):
 
     def _environment(self) -> dict[str, str]:
         """Without Airflow's own variables, which may hold the store's credentials."""
-        hidden = ("AIRFLOW", "SPARK_REMOTE")
+        hidden = ("AIRFLOW", "SPARK_REMOTE", "SPARK_CONNECT_MODE")
         given = {key: value for key, value in os.environ.items() if not key.startswith(hidden)}
         if self._binary.startswith(str(self._installation.home)):
             given["SPARK_HOME"] = str(self._installation.home)

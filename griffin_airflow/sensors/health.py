@@ -69,7 +69,8 @@ class GriffinHealthSensor(BaseSensorOperator):
         self.store_conn_id = store_conn_id
         self.deferrable = deferrable
         # An alias, since a plain outlet would also announce a provisional result.
-        label = PurePath(self.job).stem if isinstance(self.job, str) else self.task_id
+        is_file = isinstance(self.job, str) and "{{" not in self.job
+        label = PurePath(self.job).stem if is_file else getattr(job, "name", self.task_id)
         self._alias = AssetAlias(f"griffin.gate.{label}")
         if own is not False:
             self.outlets = [*self.outlets, self._alias]

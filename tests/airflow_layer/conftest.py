@@ -1,4 +1,5 @@
 import json
+import logging
 import os
 import shutil
 import tempfile
@@ -15,6 +16,8 @@ from tests.servers.spark import QUICK_START, connect_server
 os.environ.setdefault(
     "AIRFLOW_HOME", str(Path(__file__).resolve().parents[2] / ".work" / "airflow")
 )
+# Importing Airflow raises the root logger to INFO, at which py4j chatters until the very exit.
+logging.getLogger("py4j").setLevel(logging.WARNING)
 
 
 @pytest.fixture(scope="session")
@@ -40,7 +43,6 @@ def airflow():
         env = {
             "SPARK_CONF_DIR": folder,
             "AIRFLOW__SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME": "0.5",
-            "AIRFLOW__CORE__MIN_SERIALIZED_DAG_UPDATE_INTERVAL": "0",
             "AIRFLOW_CONN_PLANTED": json.dumps({"conn_type": "http", "password": "env-planted"}),
             # Without the virtual environment, as when a service manager starts Airflow.
             "PATH": os.pathsep.join([folder, *(p for p in os.get_exec_path() if ".venv" not in p)]),

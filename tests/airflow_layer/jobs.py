@@ -24,14 +24,13 @@ def write_job(airflow, name, source=None, **keys):
     return str(path)
 
 
-def plant(store, job_file, hours, bad=0, **fields):
+def plant(store, job_file, hours, bad=0, run=None, **fields):
     """Store results as an earlier run would have."""
     job = load_job(job_file)
     found = {"measured_at": datetime.now(UTC), "figures": Figures(total=2, bad=bad)} | fields
     names = job.measure_names
-    record(
-        job, [Measurement(measure=m, window=hour(n), **found) for n in hours for m in names], store
-    )
+    measured = [Measurement(measure=m, window=hour(n), **found) for n in hours for m in names]
+    record(job, measured, store, run)
 
 
 def run(airflow, dag_id, date=None, **conf):

@@ -7,7 +7,14 @@ from datetime import datetime, timedelta
 from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import DAG, CronPartitionTimetable
 
-from griffin_airflow import GriffinHealthSensor, GriffinMeasureOperator, create_dag, healthy_asset
+from griffin_airflow import (
+    GriffinHealthSensor,
+    GriffinMeasureOperator,
+    OnWarning,
+    create_dag,
+    healthy_asset,
+)
+from griffin_airflow.macros import alert
 
 ASKED = {"job": "{{ params.job }}", "window": "{{ params.window }}"}
 PARAMS = {"job": "", "window": "2026-01-01T00:00"}
@@ -41,6 +48,13 @@ for name, timeout in (("gates", 300), ("hasty_gates", 2)):
         for mode, options in MODES.items():
             waiting = {"soft_fail": True, "timeout": timeout, "poke_interval": 2}
             GriffinHealthSensor(task_id=mode, **ASKED, **waiting, **options)
+
+with DAG("warns", params=PARAMS):
+    GriffinHealthSensor(
+        task_id="gate",
+        on_success_callback=OnWarning(lambda context: print("ALERT", alert(context["ti"]))),
+        **ASKED,
+    )
 
 create_dag(
     "../example_configs/volume.yaml",

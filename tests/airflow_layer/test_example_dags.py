@@ -78,7 +78,6 @@ def test_the_damaged_hour_is_stored_and_stops_what_follows(airflow, store):
 
 def test_a_daily_consumer_waits_for_all_of_yesterday(airflow, store):
     job, next_day = airflow.dags.parent / "example_configs/orders.yaml", range(24, 48)
-    skip_schedule(airflow, "daily_report")
     plant(store, job, [n for n in next_day if n not in (30, 31)])
     plant(store, job, [31], bad=1)
     run_id, states = run(airflow, "daily_report", "2026-01-03T00:00:00Z")
@@ -89,7 +88,6 @@ def test_a_daily_consumer_waits_for_all_of_yesterday(airflow, store):
 
 
 def test_an_hourly_job_in_a_daily_dag_measures_the_day_just_closed(airflow, store):
-    skip_schedule(airflow, "daily_load")
     _, states = run(airflow, "daily_load", "2026-01-02T00:00:00Z")
     assert states == PASSED | {"load": "success"}
     results = store.history("orders_duplication", end=MIDNIGHT + timedelta(days=3))
@@ -105,7 +103,6 @@ def test_a_templated_partition_macro_reaches_spark(airflow, store):
 
 
 def test_published_metrics_are_gated_and_alerts_say_why(airflow, store):
-    skip_schedule(airflow, "payments")
     good, states = run(airflow, "payments", "2026-01-02T00:00:00Z")
     assert set(states.values()) == {"success"}
     [result] = store.read("billing", [Window(MIDNIGHT, MIDNIGHT + timedelta(days=1))])

@@ -5,8 +5,8 @@ from threading import Thread
 
 import pytest
 
-from griffin_airflow.metrics.results import Figures, Status
-from tests.airflow_layer.jobs import plant, run, write_job
+from griffin_airflow.metrics.results import Figures, Run, Status
+from tests.airflow_layer.jobs import HAS_EMAIL, plant, run, write_job
 
 pytestmark = pytest.mark.slow
 MODES = ("poke", "reschedule", "deferred")
@@ -78,3 +78,26 @@ def test_a_store_that_answers_401_fails(airflow):
         server.shutdown()
     assert states == dict.fromkeys(MODES, "failed")
     assert "401" in alerts(airflow, "gates", run_id)
+
+
+def test_a_warning_opens_the_gate_and_alerts(airflow, store):
+    job = write_job(airflow, "lenient", measures=[HAS_EMAIL | {"health": {"warn_below": 100}}])
+    plant(store, job, [0], bad=1)
+    run_id, states = run(airflow, "warns", job=job)
+    assert states == {"gate": "success"}
+    words = "ALERT lenient passed with warnings"
+    assert airflow.wait_for("the alert", lambda: words in airflow.log("warns", run_id, "gate"))
+
+
+def test_a_jobs_own_gate_accepts_a_provisional_result_but_does_not_announce_it(airflow, store):
+    def events():
+        listed = airflow.api("assets/events?source_dag_id=warns")["asset_events"]
+        return [event["extra"]["window"] for event in listed if event["name"] == "griffin.open"]
+
+    job, own = write_job(airflow, "open"), Run(dag_id="warns", run_id="earlier", task_id="measure")
+    plant(store, job, [0], run=own, provisional=True)
+    assert run(airflow, "warns", job=job)[1] == {"gate": "success"}
+    assert events() == []
+    plant(store, job, [0], run=own)
+    assert run(airflow, "warns", job=job)[1] == {"gate": "success"}
+    assert events() == [{"start": "2026-01-01T00:00:00+00:00", "end": "2026-01-01T01:00:00+00:00"}]

@@ -50,5 +50,6 @@ def airflow(prepare=lambda dags: None, *, prefix="", env=None):
     with tempfile.TemporaryDirectory(prefix="griffin-airflow-") as name:
         dags = copy_examples(Path(name))
         prepare(dags)
+        env = {"AIRFLOW__DAG_PROCESSOR__MIN_FILE_PROCESS_INTERVAL": "600", **(env or {})}
         with InspectedAirflow(Path(name, "home"), dags, prefix=prefix, env=env) as server:
             yield server
