@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
 from griffin_airflow.errors import InputError, MeasureError
+from griffin_airflow.hooks.sources import sink_logins
 from griffin_airflow.jobs.job import Job, batches
 from griffin_airflow.jobs.windows import Window
 from griffin_airflow.metrics.recording import record
 from griffin_airflow.metrics.results import Measurement, Result, Run, Status
+from griffin_airflow.metrics.sinks import deliver
 from griffin_airflow.metrics.stores.base import Store
 
 Measurer = Callable[[Sequence[Window]], Iterable[Sequence[Measurement]]]
@@ -53,11 +55,14 @@ def run_job(
     names = [measure.name for measure in job.spark_measures]
     if not windows or not names:
         return
+    logins = sink_logins(job)
     store.mark_measuring(job.name, names, windows)
     unmeasured = dict.fromkeys(windows)
     try:
         for measurements in measurer(windows):
-            yield record(job, measurements, store, run)
+            results = record(job, measurements, store, run)
+            yield results
+            deliver(job, results, logins)
             for measurement in measurements:
                 unmeasured.pop(measurement.window, None)
         if unmeasured:

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from griffin_airflow.cli import anomalies, check, history, profile, publish, run, suggest
+from griffin_airflow.cli import anomalies, check, convert, history, profile, publish, run, suggest
 from griffin_airflow.errors import GriffinError, InputError
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ for command in (
     history.health,
     history.metrics,
     publish.publish,
+    convert.convert,
     suggest.suggest,
     anomalies.anomalies,
     profile.profile,

@@ -11,6 +11,7 @@ from griffin_airflow.engine.measures import plan, subject
 from griffin_airflow.engine.plans import Aggregate, Plan, Values, aggregate
 from griffin_airflow.engine.records import write_records
 from griffin_airflow.engine.scans import Computed, Group, compute
+from griffin_airflow.engine.sinks import write_sinks
 from griffin_airflow.engine.sources.cohort import Cohort, cohorts
 from griffin_airflow.engine.workspace import Workspace, attempt, unwrap
 from griffin_airflow.errors import GriffinError, MeasureError
@@ -37,27 +38,28 @@ class _Planned:
 
 def measure_batch(workspace: Workspace, application_id: str | None) -> list[Measurement]:
     job, started = workspace.job, datetime.now(UTC)
+
+    def measurement(name: str, window: int, outcome: Outcome) -> Measurement:
+        return Measurement(
+            measure=name,
+            window=workspace.windows[window],
+            measured_at=started,
+            provisional=job.is_open(workspace.windows[window], started),
+            application_id=application_id,
+            **(_problem(workspace, name, outcome) if isinstance(outcome, Exception) else outcome),
+        )
+
     found = {}
     for cohort in cohorts(workspace):
         for window, outcomes in _measure(cohort, job.spark_measures).items():
             measured = [name for name, outcome in outcomes.items() if isinstance(outcome, dict)]
             written = write_records(cohort.only(window), measured)
-            found[window] = {
-                name: _with_records(outcome, written.get(name, ()))
+            measurements = [
+                measurement(name, window, _with_records(outcome, written.get(name, ())))
                 for name, outcome in outcomes.items()
-            }
-    return [
-        Measurement(
-            measure=name,
-            window=window,
-            measured_at=started,
-            provisional=job.is_open(window, started),
-            application_id=application_id,
-            **(_problem(workspace, name, outcome) if isinstance(outcome, Exception) else outcome),
-        )
-        for number, window in enumerate(workspace.windows)
-        for name, outcome in found[number].items()
-    ]
+            ]
+            found[window] = write_sinks(cohort.only(window), measurements)
+    return [measurement for window in sorted(found) for measurement in found[window]]
 
 
 Outcome = dict[str, Any] | GriffinError

@@ -68,7 +68,7 @@ def _writes(
             yield names, partial(_quarantine, cohort, folder, group, job.quarantine.clean)
 
 
-def _own_columns(cohort: Cohort, table: Table) -> list[str]:
+def own_columns(cohort: Cohort, table: Table) -> list[str]:
     """As the source has them, then the window's timestamp."""
     stamp = cohort.workspace.windows[cohort.windows[0]].tmst
     names = [name for name in table.schema.names if name not in (TMST, STATUS, BROKEN)]
@@ -79,7 +79,7 @@ def with_status(cohort: Cohort, marked: Marked) -> str:
     """Griffin's records: every row, with `__tmst` and `__status`."""
     marks = marked.marker(marked.table.rows)
     status = f"if({marks.bad}, 'bad', 'good') AS {STATUS}"
-    return sql.select([*_own_columns(cohort, marked.table), status], marks.rows)
+    return sql.select([*own_columns(cohort, marked.table), status], marks.rows)
 
 
 def _quarantine(cohort: Cohort, folder: str, group: Sequence[Marked], clean: bool) -> str:
@@ -97,7 +97,7 @@ def _quarantine(cohort: Cohort, folder: str, group: Sequence[Marked], clean: boo
         if output.format == "csv"
         else f"array_compact(array({labels}))"
     )
-    columns, is_bad = _own_columns(cohort, table), sql.any_of(broken.values())
+    columns, is_bad = own_columns(cohort, table), sql.any_of(broken.values())
     if clean:
         _write(cohort, sql.select(columns, rows, f"NOT {is_bad}"), output, f"{folder}/clean")
     bad = sql.select([*columns, f"{reasons} AS {BROKEN}"], rows, is_bad)

@@ -1,11 +1,12 @@
-"""Turns the Airflow connections that a job's sources name into Spark's reader options."""
+"""Turns the Airflow connections that a job's sources and sinks name into their credentials."""
 
 from typing import TYPE_CHECKING
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from griffin_airflow.errors import InputError
 from griffin_airflow.hooks.connections import get_connection
 from griffin_airflow.jobs.job import Job
+from griffin_airflow.jobs.sinks import HttpSink
 from griffin_airflow.jobs.sources import Jdbc
 
 if TYPE_CHECKING:
@@ -27,6 +28,18 @@ def source_connections(job: Job) -> dict[str, dict[str, str]]:
         for name, source in job.sources.items()
         if source.jdbc
     }
+
+
+def sink_logins(job: Job) -> dict[HttpSink, str]:
+    """`user:password` for each HTTP sink that has one. These never reach Spark."""
+    logins = {}
+    for sink in job.sinks:
+        if isinstance(sink, HttpSink) and sink.conn_id:
+            connection = get_connection(sink.conn_id, f"{job.where}: an http sink")
+            logins[sink] = f"{connection.login or ''}:{connection.password or ''}"
+        elif isinstance(sink, HttpSink) and sink.userinfo:
+            logins[sink] = unquote(sink.userinfo.get_secret_value())
+    return logins
 
 
 def _options(jdbc: Jdbc, needed_by: str) -> dict[str, str]:

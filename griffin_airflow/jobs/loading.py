@@ -27,12 +27,16 @@ def load_job(job: JobLike, env: str | os.PathLike[str] | None = None) -> Job:
     return job_from_document(read_document(path), str(path), path.absolute().parent, env)
 
 
+def is_griffin(document: Any) -> bool:
+    return isinstance(document, dict) and bool(_GRIFFIN_KEYS & document.keys())
+
+
 def job_from_document(
     document: Any, origin: str, folder: Path, env: str | os.PathLike[str] | None = None
 ) -> Job:
     if not isinstance(document, dict):
         raise InputError(f"{origin}: a job is a mapping with `name`, `sources` and `measures`")
-    if _GRIFFIN_KEYS & document.keys():
+    if is_griffin(document):
         from griffin_airflow.jobs.griffin import translate
 
         return _anchored(translate(document, origin, Path(env) if env else None), Path.cwd())

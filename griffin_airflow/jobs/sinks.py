@@ -20,6 +20,8 @@ class Out(Model):
     """The metrics to give, each with its name in the document. By default, all of them."""
     top_level: dict[Text, Text] = Field(default_factory=dict)
     """More metrics, which `flatten` leaves alone."""
+    fields: dict[Text, Text] = Field(default_factory=dict)
+    """New names for the fields inside those of them that are lists."""
 
     records: Name | None = None
     """The name of its record file. With none, no row leaves Spark."""

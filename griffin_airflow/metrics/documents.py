@@ -13,6 +13,7 @@ from griffin_airflow.jobs.job import Job
 from griffin_airflow.jobs.measures import MEASURE_TYPES
 from griffin_airflow.jobs.windows import Window
 from griffin_airflow.metrics.results import Figures, Result, Verdict
+from griffin_airflow.metrics.rule_documents import is_reported, window_document
 
 _ONLY_IF_ANY = ("nan_count", "infinite_count")
 
@@ -31,7 +32,36 @@ def griffin_document(result: Result) -> dict[str, Any]:
 
 def json_lines(job: Job, results: Iterable[Result]) -> Iterator[dict[str, Any]]:
     """What `--json` prints: Griffin's document, and what we know beyond it."""
-    return (json_line(result, job.zone) for result in results)
+    if job.documents == "per_measure":
+        return (json_line(result, job.zone) for result in results)
+    return (_window_line(job, together) for together in _by_window(results))
+
+
+def sink_documents(job: Job, results: Iterable[Result]) -> list[dict[str, Any]]:
+    """Just what Griffin would send, so that its readers keep working."""
+    reported = [result for result in results if is_reported(job, result)]
+    if job.documents == "per_measure":
+        return [griffin_document(result) for result in reported]
+    return [window_document(job, together) for together in _by_window(reported)]
+
+
+def _by_window(results: Iterable[Result]) -> Iterable[list[Result]]:
+    windows = defaultdict(list)
+    for result in results:
+        windows[result.window].append(result)
+    return windows.values()
+
+
+def _window_line(job: Job, results: list[Result]) -> dict[str, Any]:
+    """Its status is that of its worst measure."""
+    worst = max((result.status for result in results), key=lambda status: status.severity)
+    flags = [f for f in ("provisional", "measuring") if any(getattr(r, f) for r in results)]
+    return window_document(job, results) | {
+        "window": window_json(results[0].window, job.zone),
+        "status": worst.value,
+        "measures": {result.measure: _judged(result.figures, result.verdict) for result in results},
+        **dict.fromkeys(flags, True),
+    }
 
 
 def json_line(result: Result, zone: tzinfo = UTC) -> dict[str, Any]:

@@ -12,10 +12,12 @@ from griffin_airflow.engine.conditions import users_condition
 from griffin_airflow.engine.sources import time_column
 from griffin_airflow.engine.sources.base import Reader, tagged
 from griffin_airflow.engine.sources.readers import open_readers
+from griffin_airflow.engine.sources.steps import from_json, union
 from griffin_airflow.engine.tables import TMST, WINDOW, Table
 from griffin_airflow.engine.workspace import Workspace, attempt, unwrap
 from griffin_airflow.errors import GriffinError, MeasureError
 from griffin_airflow.jobs.queries import tables_read, with_column_carried
+from griffin_airflow.jobs.steps import FromJson
 
 WINDOW_VIEW = "griffin_window"
 _THIS = "this"
@@ -71,9 +73,7 @@ class Cohort:
     def _build(self, name: str, steps: int) -> Table:
         source, label = self.workspace.job.sources[name], f"source {name!r}"
         if steps:
-            place = f"{label}, step {steps} of `prepare`"
-            table = self.query(source.prepare[steps - 1], place, this=(name, steps - 1))
-            return replace(table, name=label)
+            return replace(self._prepared(name, steps), name=label)
         if name not in self._readers:
             table = self.query(source.query or "", label)
         else:
@@ -83,6 +83,21 @@ class Cohort:
         if source.time_column:
             table = time_column.cut(self.workspace, source, table, self.windows)
         return table.filtered(users_condition(table, source.where)) if source.where else table
+
+    def _prepared(self, name: str, steps: int) -> Table:
+        step, before = self.workspace.job.sources[name].prepare[steps - 1], (name, steps - 1)
+        if isinstance(step, str):
+            return self.query(step, f"source {name!r}, step {steps} of `prepare`", this=before)
+        table = self._step(before)
+        if isinstance(step, FromJson):
+            each = (
+                [self.only(w)._step(before) for w in self.windows] if table.by_window else [table]
+            )
+            return from_json(self.workspace, step, table, each)
+        tables = [table, *(self[other] for other in step.union)]
+        if any(table.by_window for table in tables):
+            tables = [self.by_window(table) for table in tables]
+        return union(self.workspace, tables)
 
     def query(self, query: str, name: str, this: Step | None = None) -> Table:
         """A user's query, which behaves as if it saw one window only."""

@@ -88,3 +88,10 @@ def over_views(query: str, views: dict[str, str]) -> str:
     ]
     inner = query.strip().rstrip(";")
     return f"WITH {', '.join(named)} SELECT * FROM ({inner}\n)" if named else query
+
+
+def is_grouped(query: str) -> bool:
+    """Whether it gives a row for each group. In a batch job, `__tmst` has one value."""
+    *before, last = split(query, "GROUP_BY")
+    is_single = re.match(r"\s*`?__tmst`?\s*(?![\s,])|.*\bLIMIT\s+1\W*$", last, re.I | re.S)
+    return bool(before) and not is_single

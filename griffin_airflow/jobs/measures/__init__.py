@@ -9,6 +9,7 @@ from griffin_airflow.jobs.fields import nearest
 from griffin_airflow.jobs.measures.comparison import Accuracy, ReferentialIntegrity
 from griffin_airflow.jobs.measures.expectations import Expectations
 from griffin_airflow.jobs.measures.external import External
+from griffin_airflow.jobs.measures.query import Query
 from griffin_airflow.jobs.measures.rows import (
     Completeness,
     Duplication,
@@ -16,6 +17,7 @@ from griffin_airflow.jobs.measures.rows import (
     SparkSql,
 )
 from griffin_airflow.jobs.measures.tables import Freshness, Profiling, SchemaChange, Volume
+from griffin_airflow.jobs.measures.timeliness import Timeliness
 from griffin_airflow.jobs.measures.validity import Validity
 
 __all__ = [
@@ -28,10 +30,12 @@ __all__ = [
     "Freshness",
     "Measure",
     "Profiling",
+    "Query",
     "ReferentialIntegrity",
     "SchemaChange",
     "SchemaConformance",
     "SparkSql",
+    "Timeliness",
     "Validity",
     "Volume",
 ]
@@ -44,10 +48,12 @@ AnyMeasure = (
     | External
     | Freshness
     | Profiling
+    | Query
     | ReferentialIntegrity
     | SchemaChange
     | SchemaConformance
     | SparkSql
+    | Timeliness
     | Validity
     | Volume
 )

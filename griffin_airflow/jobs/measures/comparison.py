@@ -52,11 +52,16 @@ class Accuracy(Comparison):
     type: Literal["accuracy"] = "accuracy"
     key: Pairs = ()
     match: Matches = ()
+    condition: Text | None = None
+    """SQL in place of `match`, in which the two rows are `source` and `target`."""
     nulls_match: bool = True
+    empty_is_null: bool = False
 
     @model_validator(mode="after")
     def _compares_something(self) -> Self:
-        if not self.key and not self.match:
+        if self.condition and (self.key or self.match or self.empty_is_null):
+            raise ValueError("`condition` stands alone, with no `key`, `match` or `empty_is_null`")
+        if not self.key and not self.match and not self.condition:
             raise ValueError("give the columns to `match`, or a `key` to compare all others by")
         return self
 
