@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -38,28 +38,29 @@ def find_java() -> Path:
 
 @contextmanager
 def tuned(
-    settings: Mapping[str, str], spark: Installation, *, may_archive: bool = False
+    settings: Mapping[str, str], spark: Installation, class_path: Callable[[], str] | None = None
 ) -> Iterator[dict[str, str]]:
     """Settings for a local driver, which must have exited by the end of the block.
 
-    An archive of the classes that Spark loads saves seconds at every start. With `may_archive`,
-    a run that finds none lists its classes, and leaves a short-lived process to archive them.
-    A user who sets Java options of their own gets just those.
+    An archive of the classes that Spark loads saves seconds at every start. Given a way to learn
+    the driver's `class_path`, a run that finds no archive lists its classes, and leaves a
+    short-lived process to archive them. A user who sets Java options of their own gets just those.
     """
     java = find_java()
     if _OPTIONS_KEY in settings or _OPTIONS_KEY in spark.defaults():
         yield dict(settings)
         return
-    identity = (java, java.stat().st_mtime, spark, (spark.home / "jars").stat().st_mtime)
+    changed = java.stat().st_mtime, (spark.home / "jars").stat().st_mtime
+    identity = java, spark, changed, os.environ.get("SPARK_CONF_DIR")
     name = hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
     archive = user_cache_path("griffin-airflow") / f"spark-{name}.jsa"
     classes = archive.with_suffix(".classes")
-    is_listing = may_archive and not archive.exists() and _claim(classes)
-    option = f"DumpLoadedClassList={classes}" if is_listing else f"SharedArchiveFile={archive}"
-    # Java ignores an archive that is absent, or that does not fit it.
-    yield {**settings, _OPTIONS_KEY: " ".join([*_TUNING, f'"-XX:{option}"'])}
-    if is_listing:
-        _archive_in_background(java, spark, classes, archive)
+    is_listing = class_path and not archive.exists() and _claim(classes)
+    options = [f'"-XX:SharedArchiveFile={archive}"'] if archive.exists() else []
+    options += [f'"-XX:DumpLoadedClassList={classes}"'] if is_listing else []
+    yield {**settings, _OPTIONS_KEY: " ".join([*_TUNING, *options])}
+    if class_path and is_listing:
+        _archive_in_background(java, class_path(), classes, archive)
 
 
 def _claim(classes: Path) -> bool:
@@ -72,10 +73,9 @@ def _claim(classes: Path) -> bool:
     return True
 
 
-def _archive_in_background(java: Path, spark: Installation, classes: Path, archive: Path) -> None:
-    conf = os.environ.get("SPARK_CONF_DIR") or spark.home / "conf"
+def _archive_in_background(java: Path, class_path: str, classes: Path, archive: Path) -> None:
     dump = [str(java), "-Xshare:dump", f"-XX:SharedClassListFile={classes}"]
-    dump += [f"-XX:SharedArchiveFile={archive}.draft", "-cp", f"{conf}/:{spark.home}/jars/*"]
+    dump += [f"-XX:SharedArchiveFile={archive}.draft", "-cp", class_path]
     # Renamed only once it is whole: a half-written archive can crash the JVM that maps it.
     script = 'nice -n 19 "$@" && mv "$0.draft" "$0"'
     subprocess.Popen(

@@ -47,7 +47,7 @@ def spark_session(
     if master.startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     with (
-        tuned(settings, installation, may_archive=True) as settings,
+        tuned(settings, installation, lambda: class_path) as settings,
         TemporaryFile() as log,
         ThreadPoolExecutor(1) as pool,
     ):
@@ -55,7 +55,10 @@ def spark_session(
         starting = pool.submit(_start, settings, output, log)
         try:
             meanwhile()
-            yield starting.result()
+            spark = starting.result()
+            java: Any = spark.sparkContext._jvm
+            class_path = java.System.getProperty("java.class.path")
+            yield spark
         finally:
             if starting.exception() is None:
                 _stop(SparkContext._gateway)

@@ -1,0 +1,4 @@
+name: expectations
+sources: {src: {path: src}}
+measures:
+  - {name: suite, type: expectations, source: src, suite: twenty_expectations.json}
