@@ -38,6 +38,7 @@ class _Planned:
 
 def measure_batch(workspace: Workspace, application_id: str | None) -> list[Measurement]:
     job, started = workspace.job, datetime.now(UTC)
+    _allow_exists_over_unions(workspace)
 
     def measurement(name: str, window: int, outcome: Outcome) -> Measurement:
         return Measurement(
@@ -60,6 +61,14 @@ def measure_batch(workspace: Workspace, application_id: str | None) -> list[Meas
             ]
             found[window] = write_sinks(cohort.only(window), measurements)
     return [measurement for window in sorted(found) for measurement in found[window]]
+
+
+def _allow_exists_over_unions(workspace: Workspace) -> None:
+    """This rule crashes on an EXISTS above a union, such as a source with several paths."""
+    key, settings = "spark.sql.optimizer.excludedRules", workspace.spark.conf
+    rule = "org.apache.spark.sql.catalyst.optimizer.PushProjectionThroughUnion"
+    if rule not in (excluded := settings.get(key, "") or ""):
+        settings.set(key, f"{excluded},{rule}".lstrip(","))
 
 
 Outcome = dict[str, Any] | GriffinError
