@@ -43,7 +43,8 @@ def _orders(hour: datetime) -> list[dict[str, object]]:
             "country": random.choice(["CH", "DE", "FR"]),
             "zip": str(random.randrange(1000, 99999)),
             "amount": round(random.uniform(5, 500), 2),
-            "created_at": hour + timedelta(hours=number / ORDERS_PER_HOUR),
+            "created_at": (created := hour + timedelta(hours=number / ORDERS_PER_HOUR)),
+            "received_at": created + timedelta(seconds=random.randrange(60)),
         }
         for number in range(ORDERS_PER_HOUR)
     ]

@@ -30,7 +30,7 @@ _NAMES_BY_MODULE = {
     "jobs.job": "Job",
     "jobs.loading": "load_job",
     "jobs.measures": "Accuracy Completeness Duplication Expectations External Freshness Profiling "
-    "ReferentialIntegrity SchemaChange SchemaConformance SparkSql Validity Volume",
+    "Query ReferentialIntegrity SchemaChange SchemaConformance SparkSql Timeliness Validity Volume",
     "jobs.schedule": "Schedule",
     "jobs.sources": "Source",
     "notifications.on_warning": "OnWarning",

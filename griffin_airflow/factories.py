@@ -178,7 +178,7 @@ def _tasks(
 
 
 def _broken_dag(file_name: str, message: str, default_args: Arguments | None) -> DAG:
-    log.error("%s", message)
+    log.warning("%s", message)
     with DAG(
         f"broken_job.{_as_id(file_name)}"[:250],
         description=message[:2000],

@@ -18,7 +18,12 @@ from griffin_airflow.macros import alert
 
 ASKED = {"job": "{{ params.job }}", "window": "{{ params.window }}"}
 PARAMS = {"job": "", "window": "2026-01-01T00:00"}
-MODES = {"poke": {}, "reschedule": {"mode": "reschedule"}, "deferred": {"deferrable": True}}
+MODES = {
+    "poke": {"poke_interval": 1},
+    "deferred": {"poke_interval": 1, "deferrable": True},
+    # Airflow fails a task that it reschedules before it has seen the last poke's process end.
+    "reschedule": {"poke_interval": 12, "mode": "reschedule"},
+}
 
 
 class DiesBeforeStoring(GriffinMeasureOperator):
@@ -41,13 +46,12 @@ pipeline("plain")
 pipeline("ranged", window=("{{ params.start }}", "{{ params.end }}"))
 pipeline("retried", retries=1)
 pipeline("dies", DiesBeforeStoring, retries=1)
-pipeline("impatient", execution_timeout=timedelta(seconds=8))
+pipeline("impatient", execution_timeout=timedelta(seconds=10))
 
-for name, timeout in (("gates", 300), ("hasty_gates", 2)):
+for name, timeout in (("gates", 300), ("hasty_gates", 1)):
     with DAG(name, params=PARAMS):
         for mode, options in MODES.items():
-            waiting = {"soft_fail": True, "timeout": timeout, "poke_interval": 2}
-            GriffinHealthSensor(task_id=mode, **ASKED, **waiting, **options)
+            GriffinHealthSensor(task_id=mode, soft_fail=True, timeout=timeout, **ASKED, **options)
 
 with DAG("warns", params=PARAMS):
     GriffinHealthSensor(

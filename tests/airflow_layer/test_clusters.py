@@ -62,7 +62,7 @@ def found(measurements):
 def quarantined(folder):
     return sorted(
         id_
-        for file in folder.glob("orders/**/*.parquet")
+        for file in folder.glob("job/orders/**/*.parquet")
         for id_ in parquet.read_table(file)["id"].to_pylist()
     )
 
