@@ -74,8 +74,10 @@ def _check_depth(value: Any, depth: int = 0) -> None:
     if isinstance(value, dict | list):
         if depth >= MAX_DEPTH:
             raise ValueError(_TOO_DEEP)
-        for item in value.values() if isinstance(value, dict) else value:
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
             _check_depth(item, depth + 1)
+    elif isinstance(value, str):
+        value.encode()  # JSON can spell half of a surrogate pair, which is no text.
 
 
 def parse_document(content: bytes, name: str) -> Any:

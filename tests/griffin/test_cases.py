@@ -54,7 +54,7 @@ def test_every_case_is_found():
 def test_metrics_and_records_are_griffins(case, griffin, monkeypatch):
     lines = griffin.run(load_job(*load_case(case, griffin, monkeypatch)))
 
-    assert "error" not in [line["status"] for line in lines], lines
+    assert "error" not in [line["status"] for line in lines], json.dumps(lines)
     expected = json.loads((case / "expected.json").read_text())
     documents = [comparable(with_nulls_for_no_value(d)) for d in expected["metrics"]]
     written = map(json.loads, griffin.files(case.name)["_METRICS"].splitlines())

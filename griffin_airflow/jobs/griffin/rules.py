@@ -71,12 +71,18 @@ def translate_rules(dq: Dq, sources: dict[str, Fields], file: Place) -> list[dic
     """The measures. Results that later rules read are added to `sources`."""
     baseline = [source.name for source in dq.data_sources if source.baseline][:1]
     scope = Scope(sources, list(dict.fromkeys([*baseline, *(s.name for s in dq.data_sources)])))
-    previous = scope.data_sources[0]
+    previous, without_out = scope.data_sources[0], {}
     for n, rule in enumerate(dq.evaluate_rule.rules if dq.evaluate_rule else ()):
         name = rule.out_dataframe_name or f"step{n + 1}"
-        _translate(scope, rule, name, previous, file / f"evaluate.rule.rules[{n}]")
+        place, measures = file / f"evaluate.rule.rules[{n}]", len(scope.measures)
+        _translate(scope, rule, name, previous, place)
+        if len(scope.measures) == measures:
+            without_out[next(reversed(sources))] = place
         previous = name
     if not scope.measures:
         raise (file / "evaluate.rule").error("no rule has an `out`, so nothing would be measured")
     scope.drop_unread_sources()
+    for view, place in without_out.items():
+        if view not in sources:
+            place.note("left out: it has no `out`, and no other rule reads it")
     return scope.measures
