@@ -47,12 +47,13 @@ def validate(model: type[M], document: Any, origin: str) -> M:
 def _place(problem: ErrorDetails, document: Any) -> list[str | int]:
     """The keys that lead to a problem, without pydantic's labels for the branches of a union."""
     place: list[str | int] = []
-    for step in problem["loc"]:
+    is_missing = problem["type"] == "missing"
+    for step in problem["loc"][: -1 if is_missing else None]:
         in_mapping = isinstance(document, dict) and step in document
         if in_mapping or (isinstance(document, list) and step in range(len(document))):
             document = document[step]
             place.append(step)
-    if problem["type"] == "missing":
+    if is_missing:
         place.append(problem["loc"][-1])
     if isinstance(cause := problem.get("ctx", {}).get("error"), UnknownKeyError):
         place.append(cause.key)
