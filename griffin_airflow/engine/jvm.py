@@ -23,6 +23,11 @@ _TUNING = [
     "-XX:-UsePerfData",
     "-XX:InitialRAMPercentage=100",  # Of the heap's limit: growing into it costs full collections.
     "-XX:MetaspaceSize=256m",
+    # Spark's planner is warm but brief. Keep the optimising compiler for the loops over rows.
+    "-XX:Tier4InvocationThreshold=100000",
+    "-XX:Tier4MinInvocationThreshold=12000",
+    "-XX:Tier4CompileThreshold=300000",
+    "-XX:Tier4BackEdgeThreshold=400000",
 ]
 
 
