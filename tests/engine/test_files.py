@@ -36,6 +36,7 @@ REFUSED = {
     "short row": (CLEAN + "4,MARKER\n", "malformed: keep"),
     "latin-1": (CLEAN.encode("latin-1"), "encoding"),
     "utf-16": (CLEAN.encode("utf-16"), "encoding"),
+    "late change of line ending": (CLEAN + "4,1,1,x\n" * 300 + "4,1,1,x\r\n", "line ending"),
     "repeated name": (CLEAN.replace("zip", "ID"), "column 1"),
 }
 
@@ -55,6 +56,15 @@ def test_names_the_file_and_the_cause(lake, content, words):
     assert result.status == "error"
     assert words in result.message and "data.csv" in result.message
     assert "MARKER" not in result.message
+
+
+@pytest.mark.parametrize(
+    "content", ["a,b\r\n1,x\nNaN,y\r\n", "a, b\n1, x\nNaN, y\n", "a,b\r1,x\rNaN,y"]
+)
+def test_mixed_line_endings_and_spaces_after_the_separator(lake, content):
+    lake.text("data.csv", content)
+    metrics = lake.one("data.csv", {"type": "profiling", "distinct": "off"}).figures.metrics
+    assert [metrics[name] for name in ("total", "a.nan_count", "b.max_col_len")] == [2, 1, 1]
 
 
 def test_malformed_rows_can_be_kept_and_are_then_measured(lake):
@@ -110,7 +120,7 @@ def test_text_has_one_column_and_a_file_uri_and_a_glob_are_paths(lake):
 def test_json_that_does_not_parse_is_never_dropped(lake):
     lake.text("a.jsonl", '\ufeff{"a": 1}\r\n\r\n{"a": 2}\r\n')
     lake.text("b.jsonl", '{"a": 1}\n{"a": MARKER\n')
-    lake.text("c.json", '[\n  {"a": 1},\n  {"a": 2}\n]\n')
+    lake.text("c.json", '[\n  {\n"a": 1\n},\n  {\n"a": 2\n}\n]\n')
     sources = {"a": "a.jsonl", "b": "b.jsonl", "c": "c.json"}
     sources["d"] = {"path": "c.json", "options": {"multiLine": True}}
     results = lake.run(sources, *({"name": n, "source": n, "type": "volume"} for n in sources))

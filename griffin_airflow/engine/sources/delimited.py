@@ -5,13 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import islice
-from urllib.parse import unquote
 
 from pyspark.sql import types as t
 
 from griffin_airflow.engine import sql
 from griffin_airflow.engine.sources.layouts import MALFORMED, Layout, Sorted, schema_of
-from griffin_airflow.engine.sources.listing import Partition, exactly, local_path
+from griffin_airflow.engine.sources.listing import Partition, exactly, local_path, shown
 from griffin_airflow.engine.workspace import Workspace, attempt_each
 from griffin_airflow.errors import GriffinError, MeasureError
 from griffin_airflow.jobs.sources import Source
@@ -20,8 +19,9 @@ _SEPARATORS = ",;\t|"
 _HEAD_LINES = 200
 _COMPRESSED = (".gz", ".bz2", ".zst", ".lz4", ".snappy", ".deflate")
 _ADVICE = (
-    "they have more or fewer fields than the first line, or a value that is not of its declared "
-    "type. For a title above the header set `skip_rows`; for another separator `options: {sep: ;}`"
+    "they have more or fewer fields than the first line, another line ending, or a value that is "
+    "not of its declared type. For a title above the header set `skip_rows`; for another "
+    "separator, `options: {sep: ;}`"
 )
 ENCODING_ADVICE = "is not UTF-8 text; name its encoding, as in `options: {encoding: ISO-8859-1}`"
 
@@ -30,7 +30,7 @@ def delimited(
     workspace: Workspace, source: Source, listed: Mapping[Partition, Sequence[str]]
 ) -> dict[Partition, Sorted | GriffinError]:
     declared = schema_of(workspace, source.columns) if source.columns else None
-    options = {"escape": '"', "multiline": "true", "header": "false" if declared else "true"}
+    options = {"escape": '"', "header": "false" if declared else "true"}
     options |= {"sep": "\t"} if source.file_format == "tsv" else {}
     for key, value in source.options.items():
         options[{"delimiter": "sep", "charset": "encoding"}.get(key.lower(), key.lower())] = value
@@ -41,7 +41,7 @@ def delimited(
             try:
                 layout = _layout(source, declared, options, _head(workspace, file, options))
             except (ValueError, LookupError, csv.Error) as error:
-                raise MeasureError(f"{unquote(file).removeprefix('file://')} {error}") from None
+                raise MeasureError(f"{shown(file)} {error}") from None
             if layout:
                 found.setdefault(layout, []).append(file)
         return {layout: tuple(files) for layout, files in found.items()}
@@ -53,7 +53,7 @@ def _head(workspace: Workspace, file: str, options: Mapping[str, str]) -> list[s
     """A file's first lines, without those that Spark skips."""
     encoding, path = options.get("encoding", "UTF-8"), local_path(workspace, file)
     if path and path.suffix not in _COMPRESSED:
-        with path.open(encoding=encoding, errors="replace") as text:
+        with path.open(encoding=encoding, errors="replace", newline="") as text:
             lines = list(islice(text, _HEAD_LINES))
     else:
         reader = workspace.spark.read.schema("line string")
@@ -72,7 +72,7 @@ def _layout(
         return None
     if "encoding" not in options and re.search("[\0\ufffd]", lines[source.skip_rows]):
         raise ValueError(ENCODING_ADVICE)
-    filled = [line for line in lines[source.skip_rows :] if line.strip(f'{_SEPARATORS}" \n')]
+    filled = [line for line in lines[source.skip_rows :] if line.strip(f'{_SEPARATORS}" \r\n')]
     if not filled:
         return None
     quote = options.get("quote") or '"'
@@ -93,9 +93,23 @@ def _layout(
     keep = [f"NOT {_equals(schema, cells)}" for cells in skipped[1:]]
     if len(schema) > 1:
         keep.append(f"NOT {_equals(schema, [])}")
-    settled = {**options, "sep": separator, "header": str(bool(skipped)), "inferschema": "false"}
+    settled = {
+        **_habits(filled, first, quote),
+        **options,
+        "sep": separator,
+        "header": str(bool(skipped)),
+        "inferschema": "false",
+    }
     settled["columnnameofcorruptrecord"] = MALFORMED
     return Layout(schema.json(), "csv", tuple(settled.items()), sql.all_of(keep), _ADVICE)
+
+
+def _habits(lines: list[str], first: list[str], quote: str) -> dict[str, str]:
+    # Spark reads line breaks inside quotes, or mixed line endings, but not both.
+    endings = {line[len(line.rstrip("\r\n")) :] for line in lines} - {""}
+    by_line = len(endings) > 1 and not any(line.count(quote) % 2 for line in lines)
+    is_spaced = len(first) > 1 and all(cell.startswith(" ") for cell in first[1:])
+    return {"multiline": str(not by_line), "ignoreleadingwhitespace": str(is_spaced)}
 
 
 def _cells(lines: list[str], separator: str, quote: str) -> list[str]:

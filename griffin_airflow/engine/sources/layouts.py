@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import types as t
 
 from griffin_airflow.engine import sql
-from griffin_airflow.engine.sources.listing import Partition, exactly, local_path
+from griffin_airflow.engine.sources.listing import Partition, exactly, local_path, shown
 from griffin_airflow.engine.workspace import Workspace, attempt_each, unwrap
 from griffin_airflow.errors import GriffinError, MeasureError
 from griffin_airflow.jobs.sources import Source
@@ -60,6 +60,8 @@ def self_describing(
         fields = [t.StructField(f.name, f.dataType) for f in schema if f.name != MALFORMED]
         if not schema.names:
             return None
+        if not fields:
+            raise MeasureError(f"{shown(files[0])} has no line that is a JSON object: {advice}")
         return Layout(
             t.StructType(fields).json(), file_format, tuple(options.items()), advice=advice
         )

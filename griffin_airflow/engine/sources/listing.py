@@ -86,6 +86,11 @@ def exactly(files: Iterable[str]) -> list[str]:
     return [GLOB_CHARACTERS.sub(r"\\\g<0>", unquote(file)) for file in files]
 
 
+def shown(file: str) -> str:
+    """A listed file, as a message names it."""
+    return re.sub("^file:(//)?", "", unquote(file))
+
+
 def local_path(workspace: Workspace, file: str) -> Path | None:
     uri = urlsplit(file)
     return Path(unquote(uri.path)) if workspace.is_local and uri.scheme == "file" else None

@@ -11,6 +11,7 @@ from griffin_airflow.engine import sql
 from griffin_airflow.engine.sources.base import Values
 from griffin_airflow.engine.sources.delimited import ENCODING_ADVICE
 from griffin_airflow.engine.sources.layouts import MALFORMED, Layout
+from griffin_airflow.engine.sources.listing import shown
 from griffin_airflow.engine.workspace import Workspace
 from griffin_airflow.jobs.sources import Source
 
@@ -47,6 +48,9 @@ def survey(
     if source.malformed == "error":
         keep = "; to measure them with nulls for what is unread, set `malformed: keep`"
         faults[f"{MALFORMED} IS NOT NULL"] = f"has {{}} malformed rows: {layout.advice}{keep}"
+        if is_csv:
+            last = f"string({sql.name(layout.schema.names[-1])})"
+            faults[f"endswith({last}, '\r')"] = "mixes two kinds of line ending; save it with one"
         if is_csv and "encoding" not in options:
             cells = ", ".join(map(sql.name, layout.schema.names))
             faults[f"contains(concat_ws('', {cells}), '\ufffd')"] = ENCODING_ADVICE
@@ -64,9 +68,7 @@ def survey(
         kinds = {name: Kind(next(cells_left) or 0) for name in names}
         counted = [(words, next(cells_left), next(cells_left)) for words in faults.values()]
         problems = (
-            f"{file.removeprefix('file://').removeprefix('file:')} {words.replace('{}', str(n))}"
-            for words, n, file in counted
-            if n
+            f"{shown(file)} {words.replace('{}', str(n))}" for words, n, file in counted if n
         )
         found[values] = Findings(kinds, next(problems, None))
     return found
@@ -81,6 +83,7 @@ def _kind(value: str, separator: str) -> str:
     cases = {
         f"{value} IS NULL": 0,
         is_integer: f"if(length({value}) > 15, {Kind.LONG_INTEGER}, {Kind.INTEGER})",
+        f"{value} IN ('NaN', 'Infinity', '-Infinity', 'inf', '-inf')": Kind.POINT,
         f"left({value}, 1) > '9'": Kind.TEXT,
         matches(rf"{whole}\.[0-9]{{1,17}}([eE][-+]?[0-9]{{1,3}})?|[1-9][eE][-+][0-9]+"): Kind.POINT,
     }
