@@ -8,7 +8,7 @@ export AIRFLOW_HOME := $(CURDIR)/.work/airflow
 # Without bytecode, every start of Airflow would compile it again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup java lint test quick demo up bench constraints
+.PHONY: setup java lint test quick demo up bench schema constraints
 
 setup: java .venv/installed
 
@@ -45,6 +45,9 @@ up: setup
 
 bench: setup
 	.venv/bin/python -m benchmarks $(ARGS)
+
+schema: setup
+	.venv/bin/python -m griffin_airflow.jobs.json_schema > docs/job.schema.json
 
 # Pins what is installed now.
 constraints:

@@ -13,7 +13,7 @@ from airflow.sdk import DAG, Param, TaskGroup
 from griffin_airflow.errors import InputError
 from griffin_airflow.jobs.documents import read_document
 from griffin_airflow.jobs.job import Job
-from griffin_airflow.jobs.loading import _GRIFFIN_KEYS, JobLike, job_from_document, load_job
+from griffin_airflow.jobs.loading import GRIFFIN_KEYS, JobLike, job_from_document, load_job
 from griffin_airflow.operators.broken_job import BrokenJobOperator
 from griffin_airflow.operators.measure import GriffinMeasureOperator
 from griffin_airflow.operators.tasks import FilePath, locate
@@ -26,7 +26,7 @@ Attach = Callable[[Job], Any]
 """Makes a task, a list of tasks or a task group for a job's DAG, or None."""
 
 TAG = "griffin"
-_JOB_KEYS = {"measures", "sources", "schedule", *_GRIFFIN_KEYS}
+_JOB_KEYS = {"measures", "sources", "schedule", *GRIFFIN_KEYS}
 _RANGE = ("{{ params.start or '' }}", "{{ params.end or '' }}")
 _TIME: Arguments = {"default": None, "type": ["null", "string"]}
 _RANGE_FORM = {
@@ -105,7 +105,7 @@ def _job_in(path: Path, env: Path | None) -> tuple[Job, Path | None] | None:
     document = read_document(path)
     if document is not None and not (isinstance(document, dict) and _JOB_KEYS & document.keys()):
         return None
-    if not (document and _GRIFFIN_KEYS & document.keys()):
+    if not (document and GRIFFIN_KEYS & document.keys()):
         env = None
     elif not env and path.with_name("env.json").is_file():
         env = path.with_name("env.json")

@@ -115,7 +115,7 @@ def _as_setting(value: Any) -> Any:
     return str(value).lower() if isinstance(value, bool | int | float) else value
 
 
-def _as_list(value: Any) -> Any:
+def as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else (value,)
 
 
@@ -134,5 +134,5 @@ Name = Annotated[str, Field(pattern=r"^\w[\w .-]*$", max_length=200)]
 Setting = Annotated[
     str, BeforeValidator(_as_setting, json_schema_input_type=str | bool | int | float)
 ]
-Many = Annotated[tuple[T, ...], BeforeValidator(_as_list)]
+Many = Annotated[tuple[T, ...], BeforeValidator(as_list)]
 """A list, where a single item may be written without brackets."""

@@ -16,19 +16,19 @@ from griffin_airflow.jobs.validation import validate
 
 JobLike = Job | str | os.PathLike[str]
 OutputT = TypeVar("OutputT", Output, HdfsSink)
-_GRIFFIN_KEYS = {"data.sources", "process.type", "evaluate.rule", "measure.type"}
+GRIFFIN_KEYS = {"data.sources", "process.type", "evaluate.rule", "measure.type"}
 
 
 def load_job(job: JobLike, env: str | os.PathLike[str] | None = None) -> Job:
     """A job with its paths made absolute. `env` is the env.json that goes with a Griffin file."""
     if isinstance(job, Job):
-        return _anchored(job, Path.cwd())
+        return anchored(job, Path.cwd())
     path = Path(job)
     return job_from_document(read_document(path), str(path), path.absolute().parent, env)
 
 
 def is_griffin(document: Any) -> bool:
-    return isinstance(document, dict) and bool(_GRIFFIN_KEYS & document.keys())
+    return isinstance(document, dict) and bool(GRIFFIN_KEYS & document.keys())
 
 
 def job_from_document(
@@ -39,10 +39,10 @@ def job_from_document(
     if is_griffin(document):
         from griffin_airflow.jobs.griffin import translate
 
-        return _anchored(translate(document, origin, Path(env) if env else None), Path.cwd())
+        return anchored(translate(document, origin, Path(env) if env else None), Path.cwd())
     if env:
         raise InputError(f"{env}: goes only with a Griffin job, and {origin} is not one")
-    return _anchored(validate(Job, document | {"file": origin}, origin), folder)
+    return anchored(validate(Job, document | {"file": origin}, origin), folder)
 
 
 def anchor(path: str, folder: Path) -> str:
@@ -52,7 +52,7 @@ def anchor(path: str, folder: Path) -> str:
     return os.path.normpath(Path(str(folder).replace("#", r"\#"), path))
 
 
-def _anchored(job: Job, folder: Path) -> Job:
+def anchored(job: Job, folder: Path) -> Job:
     sources = {
         name: source.model_copy(update={"path": tuple(anchor(p, folder) for p in source.path)})
         for name, source in job.sources.items()

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field, NonNegativeInt, SecretStr, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from griffin_airflow.jobs.fields import Length, Many, Model, Name, Text
 
@@ -54,7 +55,7 @@ class HttpSink(Model):
     retries: Annotated[int, Field(ge=0, le=100)] = 10
     conn_id: Text | None = None
     """An Airflow connection whose login and password are sent."""
-    userinfo: SecretStr | None = Field(default=None, exclude=True)
+    userinfo: SkipJsonSchema[SecretStr | None] = Field(default=None, exclude=True)
     """Taken out of `url`, so that no dump of the job holds it."""
 
     @model_validator(mode="before")

@@ -13,7 +13,7 @@ from jinja2 import TemplateError
 from griffin_airflow.errors import GriffinError, InputError
 from griffin_airflow.jobs.documents import read_document
 from griffin_airflow.jobs.job import Job
-from griffin_airflow.jobs.loading import JobLike, job_from_document, load_job
+from griffin_airflow.jobs.loading import JobLike, anchored, job_from_document, load_job
 from griffin_airflow.macros import ALERT_KEY
 from griffin_airflow.metrics.results import Run
 
@@ -62,8 +62,8 @@ def task_job(
             raise InputError(f"{origin}: the template {value!r}: {error}") from None
 
     rendered = render(document)
-    if rendered == document and not isinstance(job, Job):
-        return load_job(job, env)
+    if rendered == document:  # The job itself, since its dump leaves secrets out.
+        return anchored(job, folder) if isinstance(job, Job) else load_job(job, env)
     loaded = job_from_document(rendered, origin, folder, env)
     return loaded.model_copy(update={"file": job.file}) if isinstance(job, Job) else loaded
 
