@@ -8,7 +8,7 @@ export AIRFLOW_HOME := $(CURDIR)/.work/airflow
 # Without bytecode, every start of Airflow would compile it again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup java lint test quick demo up bench schema constraints
+.PHONY: setup java lint test quick demo demo-streaming up bench schema constraints
 
 setup: java .venv/installed
 
@@ -39,6 +39,9 @@ quick: lint
 
 demo: setup
 	@.venv/bin/python -m demo
+
+demo-streaming: setup
+	@.venv/bin/python -m demo.streaming
 
 up: setup
 	@.venv/bin/python -m demo up

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from griffin_airflow.notifications.on_warning import OnWarning as OnWarning
     from griffin_airflow.operators.measure import GriffinMeasureOperator as GriffinMeasureOperator
     from griffin_airflow.operators.publish import GriffinPublishOperator as GriffinPublishOperator
+    from griffin_airflow.operators.streaming import (
+        GriffinStreamingOperator as GriffinStreamingOperator,
+    )
     from griffin_airflow.sensors.health import GriffinHealthSensor as GriffinHealthSensor
     from griffin_airflow.timetables import GriffinTimetable as GriffinTimetable
 
@@ -36,6 +39,7 @@ _NAMES_BY_MODULE = {
     "notifications.on_warning": "OnWarning",
     "operators.measure": "GriffinMeasureOperator",
     "operators.publish": "GriffinPublishOperator",
+    "operators.streaming": "GriffinStreamingOperator",
     "sensors.health": "GriffinHealthSensor",
     "timetables": "GriffinTimetable",
 }

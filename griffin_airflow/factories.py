@@ -8,7 +8,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from airflow.sdk import DAG, Param, TaskGroup
+from airflow.sdk import DAG, BaseOperator, Param, TaskGroup
 
 from griffin_airflow.errors import InputError
 from griffin_airflow.jobs.documents import read_document
@@ -16,6 +16,7 @@ from griffin_airflow.jobs.job import Job
 from griffin_airflow.jobs.loading import GRIFFIN_KEYS, JobLike, job_from_document, load_job
 from griffin_airflow.operators.broken_job import BrokenJobOperator
 from griffin_airflow.operators.measure import GriffinMeasureOperator
+from griffin_airflow.operators.streaming import GriffinStreamingOperator
 from griffin_airflow.operators.tasks import FilePath, locate
 from griffin_airflow.sensors.health import GriffinHealthSensor
 from griffin_airflow.timetables import GriffinTimetable
@@ -124,7 +125,7 @@ def _dag(
     **dag_args: Any,
 ) -> DAG:
     start = job.schedule.starts_at if job.schedule else None
-    has_history = job.is_windowed or not job.spark_measures
+    has_history = not job.stream and (job.is_windowed or not job.spark_measures)
     defaults: Arguments = {
         "dag_id": _as_id(job.name),
         "description": job.description and job.description[:2000],
@@ -132,7 +133,7 @@ def _dag(
         "start_date": start,
         "catchup": bool(start) and has_history,
         # Runs that measure one window again and again must store in order.
-        "max_active_runs": 4 if job.run_grid == job.grid else 1,
+        "max_active_runs": 4 if job.run_grid == job.grid and not job.stream else 1,
     }
     tags = {TAG, *dag_args.get("tags", ()), *([job.organization[:100]] if job.organization else ())}
     options: Arguments = {**defaults, **dag_args, "tags": tags}
@@ -155,7 +156,7 @@ def _dag(
 
 def _tasks(
     job: Job, shared: Arguments, measure_args: Arguments | None, gate_args: Arguments | None
-) -> tuple[GriffinMeasureOperator | None, GriffinHealthSensor]:
+) -> tuple[BaseOperator | None, GriffinHealthSensor]:
     """A job whose measures are all external has only its gate."""
     shared, measure_args = dict(shared), dict(measure_args or {})
     for name in ("spark_conn_id", "skip_done"):
@@ -169,10 +170,16 @@ def _tasks(
         "timeout": job.wait.timeout if job.wait else timedelta(days=1),
         "poke_interval": job.wait.interval if job.wait else 60,
     }
+    if job.stream:  # Only a later run could add results, so with none the gate skips at once.
+        waiting |= {"timeout": 0, "soft_fail": True}
     gate = GriffinHealthSensor(task_id="gate", own=True, **waiting | shared | (gate_args or {}))
     if not job.spark_measures:
         return None, gate
-    measure = GriffinMeasureOperator(task_id="measure", **shared | measure_args)
+    arguments = shared | measure_args
+    if job.stream:
+        arguments.pop("window", None)
+    operator = GriffinStreamingOperator if job.stream else GriffinMeasureOperator
+    measure = operator(task_id="measure", **arguments)
     measure.set_downstream(gate)
     return measure, gate
 

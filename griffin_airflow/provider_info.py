@@ -23,7 +23,7 @@ def get_provider_info() -> dict[str, Any]:
         "package-name": "griffin-airflow",
         "name": "Griffin",
         "description": "Data-quality measures, run on Spark, and gates on their results.",
-        "operators": _listing("operators.measure", "operators.publish"),
+        "operators": _listing("operators.measure", "operators.publish", "operators.streaming"),
         "sensors": _listing("sensors.health"),
         "triggers": _listing("triggers.data", "triggers.health"),
         "notifications": ["griffin_airflow.notifications.on_warning.OnWarning"],

@@ -19,15 +19,16 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
-    """One local Spark for all tests, with a Hive metastore, Avro and PostgreSQL's driver."""
+    """One local Spark for all tests, with a Hive metastore, Avro, Kafka and a JDBC driver."""
     from griffin_airflow.engine.session import spark_session
     from griffin_airflow.jobs.job import Job
 
     home = tmp_path_factory.mktemp("spark")
     metastore = f"jdbc:derby:;databaseName={home}/metastore;create=true"
+    kafka = {"format": "kafka", "options": {"subscribe": "t"}}
     job = Job(
         name="tests",
-        sources={"avro": {"path": "a.avro"}, "hive": {"table": "t"}},
+        sources={"avro": {"path": "a.avro"}, "hive": {"table": "t"}, "kafka": kafka},
         measures=[{"name": "rows", "type": "volume", "source": "avro"}],
         spark={
             "conf": {

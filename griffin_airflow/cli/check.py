@@ -49,6 +49,10 @@ def _next_runs(job: "Job") -> Iterator[str]:
     from griffin_airflow.jobs.locations import describe
 
     now, grid = datetime.now(UTC), job.run_grid
+    if job.stream:
+        for name, kafka in job.topics.items():
+            yield f"  {name} follows {', '.join(kafka.topics)} at {kafka.servers or kafka.conn_id}"
+        return
     if not job.schedule:
         yield "  It has no schedule, so it runs when it is asked to."
     if not grid or not job.grid:

@@ -37,6 +37,9 @@ def run(
     skip_done: Annotated[
         bool, typer.Option("--skip-done", help="Leave out windows that have a result, to resume.")
     ] = False,
+    once: Annotated[
+        bool, typer.Option("--once", help="Stop a streaming job after what has arrived.")
+    ] = False,
     store_id: StoreId = None,
     as_json: Json = False,
     verbose: Annotated[bool, typer.Option("--verbose", help="Show Spark's own log.")] = False,
@@ -48,6 +51,13 @@ def run(
     from griffin_airflow.runs import refuse_unwindowed_backfill, run_job, without_results
 
     job = load_job(job_file, env)
+    if job.stream:
+        from griffin_airflow.cli.stream import follow
+
+        if at or start or end or skip_done:
+            raise InputError(f"{job.where}: a streaming job resumes where it stopped; give no time")
+        followed = follow(job, store_id, once=once, as_json=as_json, verbose=verbose)
+        raise typer.Exit(exit_status(job, followed))
     period = asked_period(job, at, start, end)
     if start:
         refuse_unwindowed_backfill(job)

@@ -36,7 +36,10 @@ class _Planned:
         return whole
 
 
-def measure_batch(workspace: Workspace, application_id: str | None) -> list[Measurement]:
+def measure_batch(
+    workspace: Workspace, application_id: str | None, given: Sequence[Cohort] = ()
+) -> list[Measurement]:
+    """Measures the `given` cohorts, or else all of the workspace's windows."""
     job, started = workspace.job, datetime.now(UTC)
     _allow_exists_over_unions(workspace)
 
@@ -51,7 +54,7 @@ def measure_batch(workspace: Workspace, application_id: str | None) -> list[Meas
         )
 
     found = {}
-    for cohort in cohorts(workspace):
+    for cohort in given or cohorts(workspace):
         for window, outcomes in _measure(cohort, job.spark_measures).items():
             measured = [name for name, outcome in outcomes.items() if isinstance(outcome, dict)]
             written = write_records(cohort.only(window), measured)

@@ -1,5 +1,6 @@
 """Turns the Airflow connections that a job's sources and sinks name into their credentials."""
 
+import json
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
@@ -8,6 +9,7 @@ from griffin_airflow.hooks.connections import get_connection
 from griffin_airflow.jobs.job import Job
 from griffin_airflow.jobs.sinks import HttpSink
 from griffin_airflow.jobs.sources import Jdbc
+from griffin_airflow.jobs.streams import Kafka, is_sparks_own
 
 if TYPE_CHECKING:
     from airflow.sdk import Connection
@@ -21,9 +23,16 @@ _JDBC_CLASSES = {
 _PASSED_ON = ("sslmode", "sslrootcert", "sslcert", "sslkey")
 
 
-def source_connections(job: Job) -> dict[str, dict[str, str]]:
+def source_connections(job: Job, *, streaming: bool = False) -> dict[str, dict[str, str]]:
     """These hold passwords: they may reach the driver's memory and nothing else."""
-    return {
+    if job.stream and not streaming:
+        raise InputError(f"{job.where}: is a streaming job; use GriffinStreamingOperator")
+    brokers = {
+        kafka.conn_id: _kafka_settings(kafka, kafka.conn_id, f"source {name!r}")
+        for name, kafka in job.topics.items()
+        if kafka.conn_id
+    }
+    return brokers | {
         source.jdbc.conn_id: _options(source.jdbc, f"source {name!r}")
         for name, source in job.sources.items()
         if source.jdbc
@@ -40,6 +49,32 @@ def sink_logins(job: Job) -> dict[HttpSink, str]:
         elif isinstance(sink, HttpSink) and sink.userinfo:
             logins[sink] = unquote(sink.userinfo.get_secret_value())
     return logins
+
+
+def _kafka_settings(kafka: Kafka, conn_id: str, needed_by: str) -> dict[str, str]:
+    """From the connection's fields, or from its extra, as Airflow's Kafka provider keeps them."""
+    if kafka.login:
+        return {key: secret.get_secret_value() for key, secret in kafka.login.items()}
+    connection = get_connection(conn_id, needed_by)
+    given = connection.extra_dejson.items()
+    settings = {k: str(v) for k, v in given if not is_sparks_own(k) and not k.endswith("_cb")}
+    if connection.host:
+        port = f":{connection.port}" if connection.port else ""
+        settings.setdefault("bootstrap.servers", connection.host + port)
+    if "bootstrap.servers" not in settings and not kafka.servers:
+        raise InputError(f"connection {conn_id!r} needs a host, or bootstrap.servers in its extra")
+    user = settings.pop("sasl.username", connection.login)
+    password = settings.pop("sasl.password", connection.password)
+    if user:
+        mechanism = settings.setdefault("sasl.mechanism", settings.pop("sasl.mechanisms", "PLAIN"))
+        module = "scram.Scram" if mechanism.startswith("SCRAM") else "plain.Plain"
+        user, password = (json.dumps(text or "", ensure_ascii=False) for text in (user, password))
+        settings.setdefault("security.protocol", "SASL_SSL")
+        settings["sasl.jaas.config"] = (
+            f"org.apache.kafka.common.security.{module}LoginModule required "
+            f"username={user} password={password};"
+        )
+    return settings
 
 
 def _options(jdbc: Jdbc, needed_by: str) -> dict[str, str]:

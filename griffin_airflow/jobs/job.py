@@ -18,7 +18,8 @@ from griffin_airflow.jobs.sinks import Sink
 from griffin_airflow.jobs.sources import Source
 from griffin_airflow.jobs.spark import SparkOptions
 from griffin_airflow.jobs.steps import Union
-from griffin_airflow.jobs.windows import Grid, Window
+from griffin_airflow.jobs.streams import MAX_WINDOWS_IN_RANGE, Kafka, Stream
+from griffin_airflow.jobs.windows import Grid, IntervalGrid, Window
 
 MAX_WINDOWS = 100_000
 WINDOWS_PER_BATCH = 200
@@ -37,6 +38,7 @@ class Job(Model):
     schedule: Schedule | None = None
     timestamp: AwareDatetime | None = None
     wait: Wait | None = None
+    stream: Stream | None = None
     sources: dict[Text, Source] = Field(default_factory=dict)
     measures: Annotated[tuple[Measure, ...], Field(min_length=1)]
     allow_empty: bool = False
@@ -70,6 +72,34 @@ class Job(Model):
             raise ValueError("schedule: give an `interval` or `cron`; no partition sets the window")
         return self
 
+    @model_validator(mode="after")
+    def _stream_fits(self) -> Self:
+        if bool(self.stream) != bool(self.topics):
+            raise ValueError("a `kafka` source and a `stream` go together; `stream: {}` will do")
+        for name, source in self.sources.items():
+            if not self.stream and source.time_range:
+                raise ValueError(f"source {name!r}: `time_range` is for streaming jobs")
+            if self.stream and source.is_windowed:
+                raise ValueError(
+                    f"source {name!r}: a stream's windows come from Kafka's timestamps"
+                )
+            if self.stream and self.stream.windows_in(source.time_range) > MAX_WINDOWS_IN_RANGE:
+                raise ValueError(
+                    f"source {name!r}: `time_range` spans over {MAX_WINDOWS_IN_RANGE:,} windows; "
+                    "take a longer `stream.window`"
+                )
+        return self
+
+    @property
+    def topics(self) -> dict[str, Kafka]:
+        """By source, in the order of their names."""
+        return {name: kafka for name in sorted(self.sources) if (kafka := self.sources[name].kafka)}
+
+    def is_streamed(self, name: str) -> bool:
+        """Whether a source is a topic, or may be made from one."""
+        source = self.sources[name]
+        return bool(source.kafka or source.prepare or (source.query and not source.jdbc))
+
     @property
     def where(self) -> str:
         """How messages name this job."""
@@ -95,15 +125,23 @@ class Job(Model):
 
     @property
     def start_after(self) -> timedelta:
-        return self.schedule.start_after if self.schedule else timedelta()
+        asked = self.schedule.start_after if self.schedule else timedelta()
+        if not (stream := self.stream):
+            return asked
+        # Long enough for the results of a run's period to be final.
+        ranges = (self.sources[measure.source].time_range for measure in self.spark_measures)
+        windows = stream.windows_in(max(ranges, default=timedelta()))
+        return max(asked, windows * stream.window + stream.delay)
 
     @property
     def is_windowed(self) -> bool:
-        return any(source.is_windowed for source in self.sources.values())
+        return bool(self.stream) or any(source.is_windowed for source in self.sources.values())
 
     @property
     def grid(self) -> Grid | None:
         """Results' windows: the schedule's, unless what is measured has only longer partitions."""
+        if self.stream:
+            return self.stream.grid
         scheduled = self.schedule.grid if self.schedule else None
         measured = [self.sources[measure.source] for measure in self.spark_measures]
         windowed = [source for source in measured if source.is_windowed] or self.sources.values()
@@ -118,7 +156,10 @@ class Job(Model):
     @property
     def run_grid(self) -> Grid | None:
         """The periods that each end in a run."""
-        return (self.schedule.grid if self.schedule else None) or self.grid
+        unscheduled = self.grid
+        if stream := self.stream:
+            unscheduled = IntervalGrid(stream.windows_in(stream.every) * stream.window, UTC)
+        return (self.schedule.grid if self.schedule else None) or unscheduled
 
     def users_sql(self) -> Iterator[tuple[str, str]]:
         """Each piece of Spark SQL in the job, with its place."""

@@ -58,9 +58,13 @@ def anchored(job: Job, folder: Path) -> Job:
         for name, source in job.sources.items()
     }
     jars = tuple(anchor(jar, folder) for jar in job.spark.jars)
+    if (stream := job.stream) and stream.checkpoint and not is_absolute(stream.checkpoint):
+        checkpoint = os.path.normpath(folder / stream.checkpoint)
+        stream = stream.model_copy(update={"checkpoint": checkpoint})
     return job.model_copy(
         update={
             "sources": sources,
+            "stream": stream,
             "measures": tuple(_anchored_measure(measure, folder) for measure in job.measures),
             "quarantine": job.quarantine and _anchored_output(job.quarantine, folder),
             "sinks": tuple(

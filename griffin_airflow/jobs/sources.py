@@ -7,9 +7,10 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field, SecretStr, model_validator
 
-from griffin_airflow.jobs.fields import Duration, Length, Many, Model, Setting, Text, Zone
+from griffin_airflow.jobs.fields import Delay, Duration, Length, Many, Model, Setting, Text, Zone
 from griffin_airflow.jobs.partitions import columns_of, patterns_in, unit_grid
 from griffin_airflow.jobs.steps import Step
+from griffin_airflow.jobs.streams import Kafka
 from griffin_airflow.jobs.windows import Grid, Window, first_moment, wall_clock
 
 _FORMAT_BY_SUFFIX = {
@@ -31,6 +32,7 @@ class Source(Model):
     path: Many[Text] = ()
     table: Text | None = None
     jdbc: Jdbc | None = None
+    kafka: Kafka | None = None
     query: Text | None = None
     format: Text | None = None
     options: dict[str, Setting] = Field(default_factory=dict)
@@ -47,6 +49,8 @@ class Source(Model):
     offset: Duration = timedelta()
     length: Length | None = None
     done_file: Many[Text] = ()
+    time_range: Delay = timedelta()
+    """In a streaming job, how long its rows wait for their match in another source."""
 
     where: Text | None = None
     prepare: Many[Step] = ()
@@ -54,8 +58,11 @@ class Source(Model):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if sum(map(bool, (self.path, self.table, self.query))) != 1 and not self.is_service:
-            raise ValueError("give exactly one of `path`, `table` and `query`")
+        if self.kafka and (self.jdbc or self.format or self.options or self.done_file):
+            raise ValueError("a `kafka` source has no `jdbc`, `format`, `options` or `done_file`")
+        places = self.path, self.table, self.query, self.kafka
+        if sum(map(bool, places)) != 1 and not self.is_service:
+            raise ValueError("give exactly one of `path`, `table` and `query`, or `kafka`")
         if self.jdbc and self.path:
             raise ValueError("a `jdbc` source takes a `table` or a `query`, not a `path`")
         if self.query and not self.jdbc and self.is_windowed:
@@ -73,6 +80,8 @@ class Source(Model):
 
     @property
     def file_format(self) -> str:
+        if self.kafka:
+            return "kafka"
         if self.format:
             return self.format.lower()
         suffixes = PurePosixPath(self.path[0].lower()).suffixes if self.path else []

@@ -95,6 +95,8 @@ class Measurement(Value):
     """`empty`, `missing` or `error`, which `message` explains."""
     message: str | None = None
     provisional: bool = False
+    only_improves: bool = False
+    """Provisional only in that late matches may raise its score."""
     columns: dict[str, dict[str, str]] = Field(default_factory=dict)
     """For each source that it read, the type of each column."""
     records: tuple[str, ...] = ()

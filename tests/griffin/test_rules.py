@@ -150,7 +150,7 @@ def test_jdbc_runs_with_the_files_password_and_never_shows_it(griffin, postgres_
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"process.type": "streaming"}, "process.type: streaming jobs are not supported"),
+        ({"process.type": "streaming"}, "process.type: streaming and the kafka connector go only"),
         ({"data.sources": [connected("custom")]}, "'custom' connector is not supported; in a YAML"),
         ({"data.sources": [connected("elasticsearch")]}, "'elasticsearch' connector is not"),
         ({"data.sources": [connected("file")]}, r"connector.config: paths: is required"),

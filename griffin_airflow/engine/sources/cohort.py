@@ -36,15 +36,18 @@ class Cohort:
         self._steps: dict[Step, Table | GriffinError] = {}
         self._singles: dict[int, Cohort] = {}
 
+    def over(self, windows: Sequence[int]) -> "Cohort":
+        return Cohort(self.workspace, self._readers, windows)
+
     def only(self, window: int) -> "Cohort":
         if len(self.windows) == 1:
             return self
-        return self._singles.setdefault(window, Cohort(self.workspace, self._readers, [window]))
+        return self._singles.setdefault(window, self.over([window]))
 
     def halves(self) -> "list[Cohort]":
         middle = len(self.windows) // 2
         parts = self.windows[:middle], self.windows[middle:]
-        return [Cohort(self.workspace, self._readers, windows) for windows in parts]
+        return [self.over(windows) for windows in parts]
 
     def __getitem__(self, source: str) -> Table:
         definition = self.workspace.job.sources[source]

@@ -42,8 +42,8 @@ class _AfterDoneFiles:
 
 
 def open_readers(workspace: Workspace) -> dict[str, Reader | GriffinError]:
-    """A source that is a query over the others needs none."""
-    sources = workspace.job.sources
+    """A source that is a query over the others needs none, and a stream brings its own."""
+    sources = {name: source for name, source in workspace.job.sources.items() if not source.kafka}
 
     def open_reader(name: str) -> Reader:
         source = sources[name]

@@ -10,6 +10,7 @@ from griffin_airflow.jobs.griffin.files import Dq, Env
 from griffin_airflow.jobs.griffin.measures import translate_measure
 from griffin_airflow.jobs.griffin.places import Place
 from griffin_airflow.jobs.griffin.sinks import translate_sinks
+from griffin_airflow.jobs.griffin.streams import stream_fields
 from griffin_airflow.jobs.job import Job
 from griffin_airflow.jobs.validation import validate
 
@@ -21,8 +22,6 @@ def translate(document: dict[str, Any], origin: str, env: Path | None) -> Job:
 
 def job_fields(dq: Dq, file: Place, env_path: Path | None) -> dict[str, Any]:
     """The job as a document of our own format."""
-    if dq.process_type == "streaming":
-        raise (file / "process.type").error("streaming jobs are not supported yet")
     fields: dict[str, Any] = {
         "name": dq.name,
         "description": dq.description or None,
@@ -37,11 +36,18 @@ def job_fields(dq: Dq, file: Place, env_path: Path | None) -> dict[str, Any]:
     if not dq.data_sources:
         raise (file / "data.sources").error("is required")
     fields |= _sources_and_measures(dq, file)
+    is_streaming = dq.process_type == "streaming"
+    if is_streaming != any("kafka" in source for source in fields["sources"].values()):
+        raise (file / "process.type").error("streaming and the kafka connector go only together")
+    if is_streaming and not env_path:
+        raise file.error("a streaming job takes its intervals from an env.json; give --env")
     if env_path:
         env_file = Place(str(env_path), notes=file.notes)
         env = env_file.read(Env, read_document(env_path))
         fields["spark"] = {"conf": env.spark.config}
         fields["sinks"] = translate_sinks(dq.sinks, file, env, env_file)
+        if is_streaming:
+            fields["stream"] = stream_fields(dq, fields["sources"], file, env, env_file)
     elif dq.sinks:
         (file / "sinks").note("left out, as no env.json defines them; give --env")
     return fields

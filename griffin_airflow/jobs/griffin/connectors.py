@@ -11,6 +11,7 @@ from griffin_airflow.jobs.griffin.files import Connector, DataSource, Part, Rule
 from griffin_airflow.jobs.griffin.filters import row_filter
 from griffin_airflow.jobs.griffin.places import Place
 from griffin_airflow.jobs.griffin.sql import over_views, with_spark_functions
+from griffin_airflow.jobs.griffin.streams import decode_at_source, kafka_source
 from griffin_airflow.jobs.griffin.zones import iana_zone
 from griffin_airflow.jobs.sources import Source
 
@@ -19,7 +20,6 @@ _ALTERNATIVES = {
     "textdir": "use a `file` connector of format text, with a #YYYYMMdd# pattern in its path",
     "elasticsearch": "in a YAML job, name Elasticsearch's Spark `format` and its `spark.packages`",
     "custom": "in a YAML job, name any Spark data source as the `format`, with its `options`",
-    "kafka": "it goes only with `process.type` streaming",
 }
 
 
@@ -121,6 +121,7 @@ _READERS: dict[str, Callable[[Connector, Place, str], Fields]] = {
     "avro": _avro,
     "hive": _hive,
     "jdbc": _jdbc,
+    "kafka": kafka_source,
 }
 
 
@@ -130,9 +131,7 @@ def operation(rule: Rule, place: Place) -> Any:
         return {"from_json": rule.details.get("col.name") or True}
     if letters(rule.rule) == "clear":
         return "SELECT * FROM this WHERE false"
-    raise (place / "rule").error(
-        f"a batch job has no operation {rule.rule!r}; use from_json or clear"
-    )
+    raise (place / "rule").error(f"there is no operation {rule.rule!r}; use from_json or clear")
 
 
 def _prepare(connector: Connector, place: Place) -> list[Any]:
@@ -175,6 +174,7 @@ def _source(connector: Connector, place: Place, name: str) -> Fields:
     fields |= {"prepare": _prepare(connector, place), "done_file": _done_files(connector, place)}
     if connector.data_time_zone:
         fields["timezone"] = iana_zone(connector.data_time_zone, place / "data.time.zone")
+    decode_at_source(fields)
     place.read(Source, fields)
     return fields
 

@@ -50,7 +50,7 @@ _DQ_TYPES = {
 
 def _translate(scope: Scope, rule: Rule, name: str, previous: str, place: Place) -> None:
     if rule.output("dsc-update"):
-        (place / "out").note("dsc-update has no effect in a batch job")
+        (place / "out").note("dsc-update has no effect; an accuracy rule retries its own misses")
     if rule.language == "spark-sql":
         query = scope.resolved(with_spark_functions(rule.rule))
         _add_query(scope, rule, name, query)
