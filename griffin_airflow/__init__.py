@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from griffin_airflow.assets import healthy_asset as healthy_asset
+    from griffin_airflow.dashboard.dags import create_form_dags as create_form_dags
     from griffin_airflow.factories import GriffinTaskGroup as GriffinTaskGroup
     from griffin_airflow.factories import create_dag as create_dag
     from griffin_airflow.factories import create_dags as create_dags
@@ -19,7 +20,9 @@ if TYPE_CHECKING:
     from griffin_airflow.jobs.schedule import Schedule as Schedule
     from griffin_airflow.jobs.sources import Source as Source
     from griffin_airflow.notifications.on_warning import OnWarning as OnWarning
+    from griffin_airflow.operators.catalog import GriffinCatalogOperator as GriffinCatalogOperator
     from griffin_airflow.operators.measure import GriffinMeasureOperator as GriffinMeasureOperator
+    from griffin_airflow.operators.profile import GriffinProfileOperator as GriffinProfileOperator
     from griffin_airflow.operators.publish import GriffinPublishOperator as GriffinPublishOperator
     from griffin_airflow.operators.streaming import (
         GriffinStreamingOperator as GriffinStreamingOperator,
@@ -29,15 +32,19 @@ if TYPE_CHECKING:
 
 _NAMES_BY_MODULE = {
     "assets": "healthy_asset",
+    "dashboard.dags": "create_form_dags",
     "factories": "GriffinTaskGroup create_dag create_dags",
     "jobs.job": "Job",
     "jobs.loading": "load_job",
-    "jobs.measures": "Accuracy Completeness Duplication Expectations External Freshness Profiling "
+    "jobs.measures": "Accuracy AttributeQuality Completeness Duplication Expectations External "
+    "Freshness Profiling "
     "Query ReferentialIntegrity SchemaChange SchemaConformance SparkSql Timeliness Validity Volume",
     "jobs.schedule": "Schedule",
     "jobs.sources": "Source",
     "notifications.on_warning": "OnWarning",
+    "operators.catalog": "GriffinCatalogOperator",
     "operators.measure": "GriffinMeasureOperator",
+    "operators.profile": "GriffinProfileOperator",
     "operators.publish": "GriffinPublishOperator",
     "operators.streaming": "GriffinStreamingOperator",
     "sensors.health": "GriffinHealthSensor",

@@ -95,11 +95,6 @@ class Job(Model):
         """By source, in the order of their names."""
         return {name: kafka for name in sorted(self.sources) if (kafka := self.sources[name].kafka)}
 
-    def is_streamed(self, name: str) -> bool:
-        """Whether a source is a topic, or may be made from one."""
-        source = self.sources[name]
-        return bool(source.kafka or source.prepare or (source.query and not source.jdbc))
-
     @property
     def where(self) -> str:
         """How messages name this job."""

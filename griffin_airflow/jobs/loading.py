@@ -8,6 +8,7 @@ from griffin_airflow.errors import InputError
 from griffin_airflow.jobs.documents import read_document
 from griffin_airflow.jobs.job import Job
 from griffin_airflow.jobs.locations import is_absolute
+from griffin_airflow.jobs.measures.attribute_quality import AttributeQuality
 from griffin_airflow.jobs.measures.base import BaseMeasure, RowMeasure
 from griffin_airflow.jobs.measures.expectations import Expectations, Suite
 from griffin_airflow.jobs.outputs import Output
@@ -88,4 +89,14 @@ def _anchored_measure(measure: BaseMeasure, folder: Path) -> BaseMeasure:
     if isinstance(measure, Expectations) and isinstance(measure.suite, str):
         path = folder / measure.suite
         return measure.model_copy(update={"suite": validate(Suite, read_document(path), str(path))})
+    if isinstance(measure, AttributeQuality):
+        schema, report = measure.data_schema, measure.report
+        if isinstance(schema, str):
+            path = folder / schema
+            if not (isinstance(read := read_document(path), dict) and read):
+                raise InputError(f"{path}: must hold a JSON Schema or an Avro record")
+            schema = read
+        if report and not is_absolute(report):
+            report = os.path.normpath(folder / report)
+        return measure.model_copy(update={"data_schema": schema, "report": report})
     return measure

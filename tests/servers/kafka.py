@@ -53,8 +53,10 @@ class Broker:
         self._producer = Producer(client | {"linger.ms": 20})
 
     def topic(self, name="topic", partitions=1):
+        return self.named_topic(f"{name}-{uuid4().hex[:8]}", partitions)
+
+    def named_topic(self, name, partitions=1):
         """A new topic that keeps messages of any age."""
-        name = f"{name}-{uuid4().hex[:8]}"
         topic = NewTopic(name, partitions, config={"retention.ms": "-1"})
         self._admin.create_topics([topic])[name].result(120)
         return name

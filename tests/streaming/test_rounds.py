@@ -2,14 +2,17 @@
 
 import os
 import random
+import shutil
+from pathlib import Path
 
 import pytest
 
 from griffin_airflow.metrics.gate import decide
 from griffin_airflow.metrics.results import Status
-from tests.streaming.streams import COPIED, expected_misses, second_of
+from tests.streaming.streams import COPIED, expected_misses, job_document, second_of
 
 pytestmark = pytest.mark.slow
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "streaming_checkpoint_1"
 ROUNDS = int(os.environ.get("GRIFFIN_TEST_ROUNDS", 12))
 
 
@@ -91,3 +94,32 @@ def test_a_gate_waits_only_while_the_verdict_could_turn(streams):
     assert gate(0).is_open
     assert gate(0, 10).is_open
     assert "empty" in gate(10).failures[0]
+
+
+def test_an_odd_message_does_not_block_the_stream(streams):
+    odd = ['{"ID": "b"}', '{"id": "a", "id": "a"}', '{"x": {"y": 1, "Y": 2}}', "", b"{\xff\x00"]
+    streams.send(1, ["a", '\n {\n"id": "a"\n}', *odd], ["a", {"Id": "z", "id": "y"}])
+    [result] = streams.round(100)
+    assert (result.figures.total, result.figures.bad) == (7, 4)
+    assert result.figures.metrics["malformed"] == 2
+
+
+def test_it_resumes_from_a_checkpoint_of_the_first_version(streams):
+    shutil.copytree(FIXTURE, streams.folder / "checkpoint" / "job")
+    streams.source, streams.target = (streams.broker.named_topic(n) for n in ("kept", "copied"))
+    streams.document = job_document(streams.broker.servers, "kept", "copied")
+    streams.send(1, "wxyz", "q")  # In place of a, b, c, d and a, which the checkpoint has read.
+    streams.send(25, "e", "b")
+    streams.round(100)
+    assert streams.counts() == {0: (4, 2), 20: (1, 1)}
+
+
+def test_a_union_of_topics_is_looked_up_in_a_file(streams, lake):
+    lake.text("known.csv", "id\na\nb\n")
+    streams.document["sources"]["src"]["prepare"] = [{"union": "tgt"}]
+    streams.document["sources"]["known"] = {"path": "known.csv"}
+    streams.document["measures"] = [COPIED | {"target": "known"}]
+    streams.send(1, "az", "b")
+    streams.send(11, "", "y")
+    assert not any(result.provisional for result in streams.round(20))
+    assert streams.counts() == {0: (3, 1), 10: (1, 1)}

@@ -14,8 +14,8 @@ from griffin_airflow.jobs.job import Job
 class Checkpoint:
     def __init__(self, spark: SparkSession, job: Job, folder: str) -> None:
         self._job, self._files = job, HadoopFiles(spark)
-        self._jvm: Any = spark._jvm
-        self._path = self._jvm.org.apache.hadoop.fs.Path
+        java: Any = spark._jvm
+        self._path = java.org.apache.hadoop.fs.Path
         self._system = self._path(folder).getFileSystem(hadoop_configuration(spark))
         qualified = self._system.makeQualified(self._path(folder)).toString()
         self._root: str = qualified if "://" in qualified else qualified.replace(":/", ":///", 1)
@@ -24,9 +24,6 @@ class Checkpoint:
 
     def rows(self, batch: int) -> str:
         return f"{self._root}/rows/{batch}"
-
-    def has_rows(self, batch: int, source: int) -> bool:
-        return bool(self._system.exists(self._path(f"{self.rows(batch)}/source={source}")))
 
     def last_planned_batch(self) -> int:
         return max(self._numbers("spark/offsets"), default=-1)

@@ -21,8 +21,9 @@ from griffin_airflow.metrics.results import Status
 
 Arrivals = dict[str, dict[int, Tally]]
 """For each source, the windows that have gained messages."""
-_COLUMNS = "number bigint, mistimed boolean, value string"
+_COLUMNS = "source int, number bigint, mistimed boolean, value string"
 _IS_OBJECT = "json_object_keys(value) IS NOT NULL"
+_MAX_FIELDS = 2000
 _FAR_AHEAD = timedelta(hours=1)
 
 
@@ -45,14 +46,19 @@ class Lake:
         rows = messages.selectExpr(
             "source", f"{number} number", f"{number} != {stamped} mistimed", "string(value) value"
         )
-        writer = rows.write.partitionBy("source").option("parquet.enable.dictionary", False)
+        writer = rows.write.option("parquet.enable.dictionary", False)
         writer.parquet(self.checkpoint.rows(batch), mode="overwrite")
         arrivals: Arrivals = {}
         for name, found in attempt_each(lambda n: self._survey(n, batch), self.job.topics).items():
             schema, tallies = unwrap(found)
             if tallies:
                 known = t.StructType.fromJson(state.schemas.get(name, {"fields": []}))
-                state.schemas[name], arrivals[name] = widened(known, schema).jsonValue(), tallies
+                if len(schema := widened(known, schema)) > _MAX_FIELDS:
+                    raise MeasureError(
+                        f"{self.job.where}: source {name!r} has over {_MAX_FIELDS:,} different "
+                        "fields; give the `columns` to read"
+                    )
+                state.schemas[name], arrivals[name] = schema.jsonValue(), tallies
                 span = {"first": min(tallies), "last": max(tallies)}
                 is_broken = any(tally.malformed for tally in tallies.values())
                 state.segments += [
@@ -61,14 +67,13 @@ class Lake:
         return arrivals
 
     def read(self, source: str, batches: Sequence[int]) -> DataFrame:
-        position = list(self.job.topics).index(source)
-        if not (paths := [f"{self.checkpoint.rows(b)}/source={position}" for b in batches]):
-            return self.spark.sql("SELECT 0L number, false mistimed, '' value LIMIT 0")
-        return self.spark.read.schema(_COLUMNS).parquet(*paths)
+        """Each file holds one source, so the filter skips the others unread."""
+        if not batches:
+            return self.spark.sql("SELECT 0L number, '' value LIMIT 0")
+        rows = self.spark.read.schema(_COLUMNS).parquet(*map(self.checkpoint.rows, batches))
+        return rows.where(f"source = {list(self.job.topics).index(source)}")
 
     def _survey(self, source: str, batch: int) -> tuple[t.StructType, dict[int, Tally]]:
-        if not self.checkpoint.has_rows(batch, list(self.job.topics).index(source)):
-            return t.StructType(), {}
         rows, schema, is_malformed = self.read(source, [batch]), t.StructType(), "false"
         if self.job.topics[source].value == "json":
             # Only a batch that may hold broken messages is parsed again to count them.
@@ -126,7 +131,7 @@ class TopicReader:
             tests += [_IS_OBJECT] * self.skips_malformed
         if not self.schema:
             raise NoDataError(Status.EMPTY, f"{label} has no rows")
-        # A generator parses once: Spark would copy a plain expression into every filter.
-        parsed = f"inline(array(from_json({text}, {sql.literal(self.schema.json())})))"
+        parsed = f"from_json({text}, {sql.literal(self.schema.json())}) AS __parsed"
         rows = sql.select([parsed, *keys], view, sql.all_of(tests))
+        rows = sql.select(["__parsed.*", *([WINDOW] if keys else [])], rows)
         return Table(label, self.schema, rows, bool(keys))

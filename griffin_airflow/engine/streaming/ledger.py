@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from hashlib import sha256
 
 from griffin_airflow.engine.streaming.lake import Arrivals
-from griffin_airflow.engine.streaming.ranges import reaches
+from griffin_airflow.engine.streaming.ranges import reaches, topics_behind
 from griffin_airflow.engine.streaming.state import OpenWindow, State, Tally
 from griffin_airflow.jobs.job import MAX_WINDOWS, Job
 from griffin_airflow.jobs.measures.base import SourceMeasure
@@ -18,9 +18,9 @@ class Ledger:
     def __init__(self, job: Job, state: State) -> None:
         assert job.stream
         self._job, self._stream, self._reaches, self.state = job, job.stream, reaches(job), state
-        measured = {measure.source for measure in job.spark_measures}
         # Messages of a topic that is only ever a target are no reason to measure their window.
-        self._measured = measured if measured <= job.topics.keys() else set(job.topics)
+        behind = (topics_behind(job, measure.source) for measure in job.spark_measures)
+        self._measured = {name for names in behind for name in names or job.topics}
         digest = sha256(job.model_dump_json(include={"measures", "sources"}).encode()).hexdigest()
         if digest != state.job_digest:
             state.job_digest = digest
@@ -33,7 +33,7 @@ class Ledger:
             for number, tally in tallies.items():
                 window = windows.setdefault(number, OpenWindow())
                 window.tallies[source] = window.tallies.get(source, Tally()).plus(tally)
-                window.is_stale |= source in self._measured
+                window.is_stale = True
         for number, window in windows.items():
             window.is_stale = window.is_stale or any(
                 self._may_change(number, measurement, arrivals)

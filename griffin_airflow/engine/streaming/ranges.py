@@ -16,6 +16,8 @@ from griffin_airflow.jobs.fields import spell_duration
 from griffin_airflow.jobs.job import Job
 from griffin_airflow.jobs.measures.base import BaseMeasure
 from griffin_airflow.jobs.measures.comparison import Accuracy, Comparison, Match
+from griffin_airflow.jobs.queries import tables_read
+from griffin_airflow.jobs.steps import Union
 
 _FIRST, _LAST = "__first_tmst", "__last_tmst"
 _IN_RANGE = Match(source=TMST, target=_FIRST, op="<="), Match(source=TMST, target=_LAST, op=">=")
@@ -32,6 +34,18 @@ class Reach:
     """Whether it only looks rows up. Then no target row need be repeated for each window."""
 
 
+def topics_behind(job: Job, name: str) -> set[str]:
+    """The Kafka sources that a source's rows are made from."""
+    found, waiting = set(), [name]
+    while waiting:
+        found.add(current := waiting.pop())
+        source = job.sources[current]
+        for step in (None if source.jdbc else source.query, *source.prepare):
+            read = tables_read(step, job.sources) if isinstance(step, str) else ()
+            waiting += {*read, *(step.union if isinstance(step, Union) else ())} - found
+    return found & job.topics.keys()
+
+
 def reaches(job: Job) -> dict[str, Reach]:
     """By measure. A target that is no stream is read whole, and has none."""
     assert job.stream
@@ -43,7 +57,7 @@ def reaches(job: Job) -> dict[str, Reach]:
             is_plain=isinstance(measure, Accuracy) and bool(measure.match) and not measure.key,
         )
         for measure in job.measures
-        if isinstance(measure, Comparison) and job.is_streamed(measure.target)
+        if isinstance(measure, Comparison) and topics_behind(job, measure.target)
     }
 
 

@@ -26,7 +26,7 @@ def measure_windows(
     first = numbers[0] - max((reach.before for reach in targets.values()), default=0)
     last = numbers[-1] + max((reach.after for reach in targets.values()), default=0)
     windows = [job.stream.numbered(number) for number in range(first, last + 1)]
-    is_local = spark.sparkContext.master.startswith("local")
+    is_local = str(spark.sparkContext.master).startswith("local")
     with closing(Workspace(spark, job, windows, connections, is_local)) as workspace:
         readers = open_readers(workspace)
         for name, schema in _schemas(lake, state).items():

@@ -1,5 +1,6 @@
 """A topic's columns: every field that its messages have had so far."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import reduce
 
@@ -34,13 +35,23 @@ def _wider(known: t.DataType, new: t.DataType) -> t.DataType:
 def with_awaited(job: Job, seen: Mapping[str, t.StructType]) -> dict[str, t.StructType]:
     """A field that has yet to appear is null, where that cannot hide a misspelt name."""
     everything = reduce(widened, seen.values(), t.StructType())
-    schemas = {name: seen.get(name) or everything for name in job.topics}
+    schemas = {name: _one_spelling(job, seen.get(name) or everything) for name in job.topics}
     for source, column in _awaited(job, seen):
         if source in schemas and "." not in column and not _has(schemas[source], column):
             schemas[source] = t.StructType(
                 [*schemas[source], t.StructField(column, t.StringType())]
             )
     return schemas
+
+
+def _one_spelling(job: Job, schema: t.StructType) -> t.StructType:
+    """Spark cannot tell `id` from `ID`. The job's own spelling wins, and otherwise the oldest."""
+    words = set(re.findall(r"\w+", job.model_dump_json(include={"measures", "sources"})))
+    chosen: dict[str, t.StructField] = {}
+    for field in schema:
+        if field.name.lower() not in chosen or field.name in words:
+            chosen[field.name.lower()] = field
+    return t.StructType(list(chosen.values()))
 
 
 def _awaited(job: Job, seen: Mapping[str, t.StructType]) -> Iterator[tuple[str, str]]:
