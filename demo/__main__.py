@@ -15,14 +15,18 @@ ROOT = Path(__file__).resolve().parents[1]
 WORK = ROOT / ".work"
 JOB = ROOT / "example_configs" / "orders.yaml"
 HOURS = [lake.FIRST_HOUR + timedelta(hours=n) for n in range(4)]
+THIS_HOUR = datetime.now(UTC).replace(minute=0, second=0, microsecond=0)
+HISTORY = timedelta(days=4)
+SHOWN = ("orders", "orders_volume", "orders_completeness", "orders_profiling")
 
 
 def fresh_airflow(name: str, port: int = 0) -> Airflow:
     print("Generating the lake in .work/lake and starting Airflow...", flush=True)
-    lake.build(WORK / "lake")
     # The hours around now, for the runs that a schedule makes.
-    this_hour = datetime.now(UTC).replace(minute=0, second=0, microsecond=0)
-    lake.build(WORK / "lake", this_hour - timedelta(days=2), hours=96)
+    for table in ("orders", "warehouse"):
+        shutil.rmtree(WORK / "lake" / table, ignore_errors=True)
+    lake.build(WORK / "lake", THIS_HOUR - HISTORY, hours=144, lively=True)
+    lake.build(WORK / "lake")
     try:
         airflow = Airflow(WORK / name, ROOT / "dags", port=port)
     except OSError as error:
@@ -55,12 +59,21 @@ def demo() -> int:
     return 0
 
 
+def measure_history(airflow: Airflow) -> None:
+    """One range run of each of a few jobs, whose schedules then take over."""
+    print(f"Measuring the last {HISTORY.days} days of {', '.join(SHOWN)}...", flush=True)
+    span = {"start": (THIS_HOUR - HISTORY).isoformat(), "end": THIS_HOUR.isoformat()}
+    runs = {dag_id: airflow.trigger(dag_id, None, **span) for dag_id in SHOWN}
+    for dag_id, run_id in runs.items():
+        airflow.finish(dag_id, run_id)
+
+
 def up() -> int:
     with fresh_airflow("up", int(os.environ.get("PORT") or 8080)) as airflow:
-        start_runs(airflow)
-        print(f"\nAirflow is at {airflow.url}")
+        measure_history(airflow)
+        print(f"\nThe dashboard is at {airflow.url}/plugin/griffin")
         print(f"Log in as admin, with the password {airflow.passwords['admin']}")
-        print("The DAG `orders` is running; switch on any other. Ctrl-C stops it all.", flush=True)
+        print("Switch on any other DAG to add its measures. Ctrl-C stops it all.", flush=True)
         with suppress(KeyboardInterrupt):
             airflow.wait_for("Ctrl-C", lambda: False, seconds=float("inf"))
     return 0

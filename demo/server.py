@@ -36,7 +36,9 @@ class Airflow:
         port: int = 0,
         prefix: str = "",
         env: dict[str, str] | None = None,
+        web_only: bool = False,
     ) -> None:
+        self._parts = {"api-server": []} if web_only else _PARTS
         with socket.create_server(("127.0.0.1", port)) as probe:
             port = probe.getsockname()[1]
         self.home, self.dags, self.url = home, dags, f"http://127.0.0.1:{port}{prefix}"
@@ -68,9 +70,10 @@ class Airflow:
         self.home.mkdir(parents=True, exist_ok=True)
         (self.home / "passwords.json").touch(0o600)
         (self.home / "passwords.json").write_text(json.dumps(self.passwords))
-        self.cli("db", "migrate")
+        if not (self.home / "airflow.db").exists():
+            self.cli("db", "migrate")
         try:
-            for part, options in _PARTS.items():
+            for part, options in self._parts.items():
                 with (self.home / f"{part}.log").open("w") as log:
                     command = [sys.executable, "-m", "airflow", part, *options]
                     output: dict[str, Any] = {"stdout": log, "stderr": log}
@@ -160,5 +163,6 @@ class Airflow:
     def _is_up(self) -> bool:
         with suppress(requests.RequestException):
             health = self.request("GET", "/api/v2/monitor/health", user=None).json()
-            return all(health[part]["status"] == "healthy" for part in ("scheduler", "triggerer"))
+            awaited = self._parts.keys() & {"scheduler", "triggerer"}
+            return all(health[part]["status"] == "healthy" for part in awaited)
         return False

@@ -94,6 +94,13 @@ def publish(
     holds its `tmst`. Where there is no such grid, it lands in `window`, or else at its `tmst`.
     With no job, it is stored as a job and a measure of its own name.
     """
+    return store_prepared(prepare(documents, job, window, origin), store, job, run)
+
+
+def prepare(
+    documents: Any, job: Job | None, window: Window | None, origin: str
+) -> list[Measurement]:
+    """The half of `publish` that checks, and stores nothing."""
     listed = documents if isinstance(documents, list | tuple) else [documents]
     if not 0 < len(listed) <= MAX_DOCUMENTS:
         raise InputError(f"{origin}: give 1 to {MAX_DOCUMENTS:,} documents, not {len(listed):,}")
@@ -105,7 +112,12 @@ def publish(
         dated.append((document.tmst, _measurement(document, job, window, now, label)))
     # Of several documents for one window, the latest is its result.
     dated.sort(key=lambda pair: pair[0])
-    measurements = list({(m.measure, m.window): m for _, m in dated}.values())
+    return list({(m.measure, m.window): m for _, m in dated}.values())
+
+
+def store_prepared(
+    measurements: list[Measurement], store: Store, job: Job | None, run: Run | None = None
+) -> list[Result]:
     if job:
         return record(job, measurements, store, run)
     jobs = {name: job_of_its_own(name) for name in {m.measure for m in measurements}}

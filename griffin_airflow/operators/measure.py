@@ -11,6 +11,7 @@ from griffin_airflow.errors import InputError, MeasureError
 from griffin_airflow.jobs.job import Job
 from griffin_airflow.jobs.windows import Window
 from griffin_airflow.metrics.results import Result, Status
+from griffin_airflow.operators.dashboard import ResultLink, link_to, with_card
 from griffin_airflow.operators.periods import (
     AskedWindow,
     as_json,
@@ -46,6 +47,7 @@ class GriffinMeasureOperator(BaseOperator):
     template_fields: Sequence[str] = (
         "job", "env", "window", "parameters", "skip_done", "spark_conn_id", "store_conn_id",
     )  # fmt: skip
+    operator_extra_links = (ResultLink(),)
     ui_color = "#fde8c8"
 
     def __init__(
@@ -86,6 +88,7 @@ class GriffinMeasureOperator(BaseOperator):
             if not job.spark_measures:
                 raise InputError(f"{job.where}: has only external measures, which are published")
             windows = windows_of(job, run_periods(context, job, self.window))
+            link_to(context, job, windows[-1])
             asked = asked_period(job, self.window)
             is_range = bool(asked and asked.start < asked.end)
             is_backfill = context["dag_run"].run_type == "backfill"
@@ -100,6 +103,9 @@ class GriffinMeasureOperator(BaseOperator):
     def on_kill(self) -> None:
         if self._application:
             self._application.kill()
+
+    def _part_to_run(self, job: Job) -> Job:
+        return job
 
     def _wait_for_data(self, job: Job, windows: Sequence[Window]) -> None:
         from griffin_airflow.triggers.data import DataTrigger
@@ -117,6 +123,7 @@ class GriffinMeasureOperator(BaseOperator):
         from griffin_airflow.operators.measurer import StagedMeasurer
         from griffin_airflow.runs import run_job, without_results
 
+        whole, job = job, self._part_to_run(job)
         self._application = spark_application(job, self.spark_conn_id)
         with (
             open_store(self.store_conn_id or job.store) as store,
@@ -127,6 +134,7 @@ class GriffinMeasureOperator(BaseOperator):
                 asked, windows = len(windows), without_results(job, windows, store)
                 self.log.info("Skipping %d windows that have results", asked - len(windows))
             batches = run_job(job, windows, store, measurer, this_run(context))
+            batches = with_card(context, whole, self.store_conn_id, batches)
             return self._follow(job, len(windows), batches)
 
     def _follow(self, job: Job, windows: int, batches: Iterator[list[Result]]) -> dict[str, int]:

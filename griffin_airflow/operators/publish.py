@@ -7,6 +7,7 @@ from airflow.sdk import BaseOperator, Context
 
 from griffin_airflow.errors import InputError
 from griffin_airflow.jobs.windows import Window
+from griffin_airflow.operators.dashboard import ResultLink, leave_card, link_to
 from griffin_airflow.operators.periods import AskedWindow, as_json, run_periods, windows_of
 from griffin_airflow.operators.tasks import (
     FilePath,
@@ -27,6 +28,7 @@ class GriffinPublishOperator(BaseOperator):
     """
 
     template_fields: Sequence[str] = ("metrics", "job", "env", "window", "store_conn_id")
+    operator_extra_links = (ResultLink(),)
     ui_color = "#fde8c8"
 
     def __init__(
@@ -66,6 +68,9 @@ class GriffinPublishOperator(BaseOperator):
             with open_store(self.store_conn_id or timed_by.store) as store:
                 run = this_run(context)
                 results = publish(dated, store, job=job, window=window, run=run, origin=origin)
+            if job:
+                leave_card(context, job, self.store_conn_id)
+            link_to(context, job or job_of_its_own(results[-1].job), results[-1].window)
         return [
             {"measure": r.measure, "window": as_json(r.window), "status": r.status.value}
             for r in results

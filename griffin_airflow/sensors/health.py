@@ -16,6 +16,7 @@ from airflow.sdk.exceptions import (
 from griffin_airflow.assets import healthy_asset
 from griffin_airflow.errors import StoreError
 from griffin_airflow.jobs.windows import Window
+from griffin_airflow.operators.dashboard import ResultLink, leave_card, link_to
 from griffin_airflow.operators.periods import AskedWindow, as_json, run_periods
 from griffin_airflow.operators.tasks import (
     FilePath,
@@ -45,6 +46,7 @@ class GriffinHealthSensor(BaseSensorOperator):
     template_fields: Sequence[str] = (
         "job", "env", "window", "parameters", "measures", "store_conn_id",
     )  # fmt: skip
+    operator_extra_links = (ResultLink(),)
 
     def __init__(
         self,
@@ -128,6 +130,9 @@ class GriffinHealthSensor(BaseSensorOperator):
             dag_id=self.dag_id,
             own=self.own,
         )
+        link_to(context, job, job.windows(self._question.periods[-1])[-1])
+        if self.own and (job.stream or not job.spark_measures):  # No other task does it.
+            leave_card(context, job, self.store_conn_id)
 
     def _defer_until(self, deadline: float, context: Context) -> NoReturn:
         from griffin_airflow.triggers.health import HealthTrigger

@@ -45,11 +45,11 @@ class InspectedAirflow(Airflow):
 
 
 @contextmanager
-def airflow(prepare=lambda dags: None, *, prefix="", env=None):
+def airflow(prepare=lambda dags: None, *, env=None, **options):
     """`prepare` may add to the DAGs folder first. The users are `admin` and `viewer`."""
     with tempfile.TemporaryDirectory(prefix="griffin-airflow-") as name:
         dags = copy_examples(Path(name))
         prepare(dags)
         env = {"AIRFLOW__DAG_PROCESSOR__MIN_FILE_PROCESS_INTERVAL": "600", **(env or {})}
-        with InspectedAirflow(Path(name, "home"), dags, prefix=prefix, env=env) as server:
+        with InspectedAirflow(Path(name, "home"), dags, env=env, **options) as server:
             yield server

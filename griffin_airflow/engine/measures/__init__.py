@@ -5,6 +5,7 @@ from typing import Any
 
 from griffin_airflow.engine.measures import (
     accuracy,
+    attribute_quality,
     duplication,
     expectations,
     freshness,
@@ -25,6 +26,7 @@ from griffin_airflow.jobs.measures.base import SourceMeasure
 
 _PLANNERS: dict[type[SourceMeasure], Callable[[Any, Table, Cohort], Plan]] = {
     models.Accuracy: accuracy.plan,
+    models.AttributeQuality: attribute_quality.plan,
     models.Completeness: row_checks.plan_completeness,
     models.Duplication: duplication.plan,
     models.Expectations: expectations.plan,

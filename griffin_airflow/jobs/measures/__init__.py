@@ -6,6 +6,7 @@ from typing import Annotated, Any, get_args
 from pydantic import BeforeValidator, Field
 
 from griffin_airflow.jobs.fields import nearest
+from griffin_airflow.jobs.measures.attribute_quality import AttributeQuality
 from griffin_airflow.jobs.measures.comparison import Accuracy, ReferentialIntegrity
 from griffin_airflow.jobs.measures.expectations import Expectations
 from griffin_airflow.jobs.measures.external import External
@@ -23,6 +24,7 @@ from griffin_airflow.jobs.measures.validity import Validity
 __all__ = [
     "Accuracy",
     "AnyMeasure",
+    "AttributeQuality",
     "Completeness",
     "Duplication",
     "Expectations",
@@ -42,6 +44,7 @@ __all__ = [
 
 AnyMeasure = (
     Accuracy
+    | AttributeQuality
     | Completeness
     | Duplication
     | Expectations

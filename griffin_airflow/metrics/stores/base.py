@@ -7,6 +7,7 @@ from typing import Self
 
 from griffin_airflow.jobs.windows import Window
 from griffin_airflow.metrics.results import Result
+from griffin_airflow.metrics.stores.points import Point
 
 
 class Store(ABC):
@@ -47,6 +48,30 @@ class Store(ABC):
         self, job: str, measure: str, *, start: datetime | None = None, end: datetime | None = None
     ) -> int:
         """The sum of `revision` over that history: a cheap way to see whether it has changed."""
+
+    @abstractmethod
+    def latest(self) -> list[Result]:
+        """The newest window's result of every measure, at a cost that history does not raise."""
+
+    @abstractmethod
+    def points(
+        self,
+        job: str,
+        measure: str | None = None,
+        *,
+        start: datetime | None = None,
+        end: datetime | None = None,
+        limit: int,
+    ) -> list[Point]:
+        """What `history` would give, as points."""
+
+    @abstractmethod
+    def delete(self, job: str, measure: str | None = None) -> None:
+        """Remove every result of a job, or of one of its measures."""
+
+    @abstractmethod
+    def stop_retrying(self) -> None:
+        """Fail at once from now on, for a caller with a person waiting."""
 
     @abstractmethod
     def close(self) -> None: ...

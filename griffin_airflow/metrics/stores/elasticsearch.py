@@ -11,13 +11,25 @@ from griffin_airflow.metrics.results import Result
 from griffin_airflow.metrics.stores import rows
 from griffin_airflow.metrics.stores.base import Store
 from griffin_airflow.metrics.stores.elasticsearch_client import Client, Json, Server
+from griffin_airflow.metrics.stores.points import Point
 
 _PAGE = 2000
 _FIELDS = {
-    "keyword": ("job", "measure", "window", "type", "organization", "dag_id", "status"),
+    "keyword": (
+        "job",
+        "measure",
+        "window",
+        "type",
+        "organization",
+        "dag_id",
+        "status",
+        "series",
+        "newest_of",
+        "newest_id",
+    ),
     "long": ("start_us", "end_us", "measured_us", "total", "bad", "revision"),
-    "double": ("score",),
-    "boolean": ("provisional", "measuring"),
+    "double": ("score", "value", "low", "high"),
+    "boolean": ("provisional", "measuring", "anomalous"),
     "date": ("@timestamp",),
 }
 # Metrics live in `document` as JSON text, so their names and types never reach the mapping.
@@ -29,7 +41,9 @@ _MAPPING = {
         **{name: {"type": kind} for kind, names in _FIELDS.items() for name in names},
     },
 }
+_DOCUMENTS = {"_source": ["document", "measuring"]}
 _NO_INDEX = {"index_not_found_exception"}
+_CONFLICT = {"version_conflict_engine_exception"}
 _GONE = {"document_missing_exception"}
 
 
@@ -58,8 +72,11 @@ class ElasticsearchStore(Store):
             index = {"settings": settings, "mappings": _MAPPING}
             raced = {"resource_already_exists_exception"}
             self._client.call("PUT", f"/{self._index}", index, allow=raced)
-        actions = [({"index": {"_id": _id(row)}}, _source(row)) for row in rows.rows_of(results)]
-        self._client.bulk(self._index, actions)
+        written = rows.rows_of(results)
+        actions = [({"index": {"_id": _id(row)}}, _source(row)) for row in written]
+        newest = {_series(row): row for row in written}
+        # Pointers go first: one that leads nowhere is noticed, and one left behind is not.
+        self._client.bulk(self._index, [*map(_pointer, newest.values()), *actions], allow=_CONFLICT)
 
     def revise(self, changes: Sequence[tuple[Result, Result]]) -> None:
         for batch in rows.batches(changes):
@@ -73,7 +90,7 @@ class ElasticsearchStore(Store):
                     fields = rows.row_of(new)
                     del fields["measuring"]
                     actions.append(({"update": {"_id": _id(old), **if_unchanged}}, {"doc": fields}))
-            self._client.bulk(self._index, actions, allow={"version_conflict_engine_exception"})
+            self._client.bulk(self._index, actions, allow=_CONFLICT)
 
     def mark_measuring(self, job: str, measures: Sequence[str], windows: Sequence[Window]) -> None:
         if not self._check_index():
@@ -116,6 +133,51 @@ class ElasticsearchStore(Store):
         answer = self.search({"size": 0, "query": query, "aggs": total})
         return int(answer["aggregations"]["revisions"]["value"]) if answer else 0
 
+    def latest(self) -> list[Result]:
+        request: Json = {
+            "query": {"exists": {"field": "newest_of"}},
+            "sort": [{"newest_of": "asc"}],
+        }
+        pointers = [hit["_source"] for hit in self._hits(request)]
+        found: list[Json] = []
+        for batch in rows.batches(pointers, _PAGE):
+            path = f"/{self._index}/_mget?_source=document,measuring"
+            answer = self._client.call("POST", path, {"ids": [p["newest_id"] for p in batch]}) or {}
+            pairs = list(zip(batch, answer["docs"], strict=True))
+            found += (hit for _, hit in pairs if hit.get("found"))
+            if deleted := [pointer["newest_of"] for pointer, hit in pairs if not hit.get("found")]:
+                request = _request([{"terms": {"series": deleted}}], "desc")
+                request |= {"collapse": {"field": "series"}, "size": len(deleted), **_DOCUMENTS}
+                found += self.search(request)["hits"]["hits"]
+        return rows.in_order(rows.result_of(**hit["_source"]) for hit in found)
+
+    def points(
+        self,
+        job: str,
+        measure: str | None = None,
+        *,
+        start: datetime | None = None,
+        end: datetime | None = None,
+        limit: int,
+    ) -> list[Point]:
+        request = _request(_within(job, measure, start, end), "desc")
+        names = Point._fields[len(rows.ORDER) :]
+        request |= {"stored_fields": "_none_", "docvalue_fields": names}
+        return [
+            Point._make([*hit["sort"], *(hit["fields"].get(name, [None])[0] for name in names)])
+            for hit in reversed(self._hits(request, limit))
+        ]
+
+    def delete(self, job: str, measure: str | None = None) -> None:
+        query = {"query": {"bool": {"filter": _within(job, measure, None, None)}}}
+        if self._check_index():
+            path = f"/{self._index}/_delete_by_query?refresh=true&conflicts=proceed"
+            if (self._client.call("POST", path, query) or {}).get("failures"):
+                raise StoreError(f"{self.name} deleted only some of the results; try again")
+
+    def stop_retrying(self) -> None:
+        self._client.retries = 0
+
     def close(self) -> None:
         self._client.close()
 
@@ -135,16 +197,15 @@ class ElasticsearchStore(Store):
     def _select(
         self, filters: list[Json], limit: int | None = None, order: str = "asc"
     ) -> list[Result]:
-        request: Json = {
-            "query": {"bool": {"filter": filters}},
-            "sort": [{name: order} for name in rows.ORDER],
-            "_source": ["document", "measuring"],
-            "track_total_hits": False,
-        }
-        found: list[Result] = []
+        hits = self._hits(_request(filters, order) | _DOCUMENTS, limit)
+        return [rows.result_of(**hit["_source"]) for hit in hits]
+
+    def _hits(self, request: Json, limit: int | None = None) -> list[Json]:
+        request = request | {"track_total_hits": False}
+        found: list[Json] = []
         while size := _PAGE if limit is None else min(_PAGE, limit - len(found)):
             hits = self.search(request | {"size": size}).get("hits", {}).get("hits", [])
-            found += (rows.result_of(**hit["_source"]) for hit in hits)
+            found += hits
             if len(hits) < size:
                 break
             request["search_after"] = hits[-1]["sort"]
@@ -164,7 +225,26 @@ def _id(row: rows.Row) -> str:
 
 
 def _source(row: rows.Row) -> Json:
-    return row | {"window": _window_name(row), "@timestamp": row["start_us"] // 1000}
+    return row | {
+        "window": _window_name(row),
+        "series": _series(row),
+        "@timestamp": row["start_us"] // 1000,
+    }
+
+
+def _series(row: rows.Row) -> str:
+    return json.dumps([row["job"], row["measure"]])
+
+
+def _pointer(row: rows.Row) -> tuple[Json, Json]:
+    """Names a measure's newest result. Its version is the time, so an older one cannot win."""
+    name = sha256(_series(row).encode()).hexdigest()
+    version = {"version": 2**62 + row["start_us"], "version_type": "external_gte"}
+    return {"index": {"_id": name, **version}}, {"newest_of": _series(row), "newest_id": _id(row)}
+
+
+def _request(filters: list[Json], order: str) -> Json:
+    return {"query": {"bool": {"filter": filters}}, "sort": [{name: order} for name in rows.ORDER]}
 
 
 def _within(

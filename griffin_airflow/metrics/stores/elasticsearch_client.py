@@ -71,7 +71,7 @@ class Client:
             self._transport = elastic.Transport([node], max_retries=0, meta_header=False)
         except (ValueError, OSError) as error:
             raise InputError(f"{self.name}: {error}") from None
-        self._retries = server.retries
+        self.retries = server.retries
 
     def call(
         self, method: str, path: str, body: Json | None = None, *, allow: Container[str] = ()
@@ -94,7 +94,7 @@ class Client:
         self._transport.close()
 
     def _with_retries(self, attempt: Callable[[], T]) -> T:
-        return with_retries(attempt, self._retries, _PassingError)
+        return with_retries(attempt, self.retries, _PassingError)
 
     def _send(self, index: str, batch: list[bytes], allow: Container[str]) -> None:
         """Leaves in `batch` only what failed. A bulk call answers 200 even when items do."""

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from griffin_airflow.errors import StoreError
 from griffin_airflow.jobs.windows import INSTANT
 from griffin_airflow.metrics.results import Result
+from griffin_airflow.metrics.stores.points import plotted
 
 FORMAT_VERSION = 1
 ORDER = ("start_us", "end_us", "measure")
@@ -36,6 +37,7 @@ def row_of(result: Result) -> Row:
         "score": result.figures.score,
         "total": result.figures.total,
         "bad": result.figures.bad,
+        **plotted(result),
         "provisional": result.provisional,
         "measuring": result.measuring,
         "revision": result.revision,

@@ -14,6 +14,7 @@ from griffin_airflow.jobs.windows import Window
 from griffin_airflow.metrics.results import Result
 from griffin_airflow.metrics.stores import rows, sql_tables
 from griffin_airflow.metrics.stores.base import Store
+from griffin_airflow.metrics.stores.points import Point
 from griffin_airflow.metrics.stores.retries import with_retries
 from griffin_airflow.metrics.stores.sql_tables import results as table
 
@@ -121,12 +122,51 @@ class SqlStore(Store):
         query = sql.select(sql.func.sum(table.c.revision)).where(*_within(job, measure, start, end))
         return int(self.transact(lambda db: db.scalar(query)) or 0)
 
+    def latest(self) -> list[Result]:
+        series, other = sql_tables.series, table.alias()
+        same = (other.c.job == series.c.job, other.c.measure == series.c.measure)
+        newest = sql.select(sql.func.max(other.c.start_us)).where(*same).scalar_subquery()
+
+        def field(name: str) -> sql.ScalarSelect[Any]:
+            # As subqueries, so that no planner chooses to walk the results instead.
+            its = (table.c.job == series.c.job, table.c.measure == series.c.measure)
+            query = sql.select(table.c[name]).where(
+                *its, table.c.start_us == newest.correlate(series)
+            )
+            return query.order_by(table.c.end_us.desc()).limit(1).scalar_subquery()
+
+        return self._select([sql.select(field("document"), field("measuring")).select_from(series)])
+
+    def points(
+        self,
+        job: str,
+        measure: str | None = None,
+        *,
+        start: datetime | None = None,
+        end: datetime | None = None,
+        limit: int,
+    ) -> list[Point]:
+        query = sql.select(*(table.c[name] for name in Point._fields))
+        query = query.where(*_within(job, measure, start, end)).limit(limit)
+        query = query.order_by(*(table.c[name].desc() for name in rows.ORDER))
+        found = self.transact(lambda db: db.execute(query).all())
+        return [Point(*row) for row in reversed(found)]
+
+    def delete(self, job: str, measure: str | None = None) -> None:
+        # Its row in `series` stays: a rival writer may be counting on it.
+        self.transact(
+            lambda db: db.execute(table.delete().where(*_within(job, measure, None, None)))
+        )
+
+    def stop_retrying(self) -> None:
+        self._retries = 0
+
     def close(self) -> None:
         self._engine.dispose()
 
     def _select(self, queries: Sequence[sql.Executable]) -> list[Result]:
         found = self.transact(lambda db: [row for query in queries for row in db.execute(query)])
-        return rows.in_order(rows.result_of(*row) for row in found)
+        return rows.in_order(rows.result_of(*row) for row in found if row[0])
 
 
 def _documents() -> sql.Select[Any, Any]:

@@ -34,6 +34,10 @@ results = sql.Table(
     sql.Column("score", sql.Double),
     sql.Column("total", sql.BigInteger),
     sql.Column("bad", sql.BigInteger),
+    sql.Column("value", sql.Double),
+    sql.Column("low", sql.Double),
+    sql.Column("high", sql.Double),
+    sql.Column("anomalous", sql.Boolean, nullable=False),
     sql.Column("provisional", sql.Boolean, nullable=False),
     sql.Column("measuring", sql.Boolean, nullable=False),
     sql.Column("revision", sql.BigInteger, nullable=False),
@@ -41,7 +45,8 @@ results = sql.Table(
     # A measure's series can be read from this index alone.
     sql.Index(
         "griffin_results_series",
-        *("job", "measure", "start_us", "end_us", "status", "score", "total", "revision"),
+        *("job", "measure", "start_us", "end_us", "status", "measuring", "revision"),
+        *("value", "low", "high", "anomalous"),
     ),
 )
 

@@ -1,0 +1,86 @@
+"""The task that records a catalog's tables as data assets for the dashboard."""
+
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from airflow.sdk import BaseOperator, Context, Variable
+
+from griffin_airflow.jobs.fields import as_list
+from griffin_airflow.jobs.job import Job
+from griffin_airflow.jobs.sources import Source
+from griffin_airflow.jobs.validation import validate
+from griffin_airflow.operators.tasks import reporting
+
+if TYPE_CHECKING:
+    from griffin_airflow.hooks.submit import GriffinSubmitHook
+
+
+class GriffinCatalogOperator(BaseOperator):
+    """Reads names and columns, and no rows. Each run replaces what this task last recorded.
+
+    :param databases: One database or several, such as `dw` or `iceberg.dw`.
+    :param spark: A job's `spark` keys. Jobs that the form makes on these tables get them too.
+    """
+
+    template_fields: Sequence[str] = ("databases", "spark")
+    ui_color = "#fde8c8"
+
+    def __init__(
+        self, *, databases: str | Sequence[str], spark: dict[str, Any] | None = None, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.databases = databases
+        self.spark = spark
+        self._hook: GriffinSubmitHook | None = None
+
+    def execute(self, context: Context) -> int:
+        from griffin_airflow.dashboard.cards import CATALOGS, Asset, Catalog
+
+        with reporting(context):
+            # Spark is launched for a job, and one that reads a table gets the Hive catalog.
+            document = {
+                "name": "catalog",
+                "sources": {"table": {"table": "any"}},
+                "measures": [{"name": "rows", "type": "volume", "source": "table"}],
+                "spark": self.spark or {},
+            }
+            job = validate(Job, document, self.task_id)
+            found = self._list(context, job)
+        for name in found["unreadable"]:
+            self.log.warning("The columns of %s cannot be read, so it is left out", name)
+        assets = tuple(
+            Asset(
+                **dict(
+                    Asset.of(job.model_copy(update={"sources": {name: Source(table=name)}}), name)
+                )
+                | table
+            )
+            for name, table in found["tables"].items()
+        )
+        catalog = Catalog(dag_id=self.dag_id, assets=assets)
+        Variable.set(f"{CATALOGS}{self.dag_id}.{self.task_id}", catalog.model_dump_json())
+        return len(assets)
+
+    def on_kill(self) -> None:
+        if self._hook:
+            self._hook.on_kill()
+
+    def _list(self, context: Context, job: Job) -> Any:
+        from griffin_airflow.engine import catalog_tables
+        from griffin_airflow.hooks.spark import _OverConnect, _Submitted, spark_application
+        from griffin_airflow.hooks.staging import file_system, task_staging
+
+        databases, application = list(as_list(self.databases)), spark_application(job)
+        if isinstance(application, _OverConnect):
+            from griffin_airflow.engine.session import connect_session
+
+            with connect_session(application._url) as spark:
+                return catalog_tables.list_tables(spark, databases)
+        assert isinstance(application, _Submitted)
+        self._hook = application._hook
+        with task_staging(context, job) as staging:
+            request = json.dumps({"databases": databases, "staging": staging.uri})
+            self._hook.run(catalog_tables.__name__, request, staging.uri)
+            files, folder = file_system(staging.uri)
+            return json.loads(files.cat_file(f"{folder}/{catalog_tables.FILE}"))

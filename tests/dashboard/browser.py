@@ -1,0 +1,28 @@
+"""Chromium, logged in to an Airflow and kept off every other address."""
+
+import shutil
+from contextlib import contextmanager
+
+from playwright.sync_api import expect, sync_playwright
+
+
+@contextmanager
+def logged_in(url, password, *, theme="light"):
+    """Gives a page. Any error in one of our scripts fails the test."""
+    chromium = shutil.which("chromium")
+    assert chromium, "the dashboard's tests need `chromium` on PATH"
+    offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=[offline])
+        page = browser.new_page(viewport={"width": 1360, "height": 800}, color_scheme=theme)
+        page.set_default_timeout(60_000)
+        errors = []
+        page.on("pageerror", lambda error: errors.append(error.stack or ""))
+        page.goto(f"{url}/")
+        page.locator("[name=username]").fill("admin")
+        page.locator("[name=password]").fill(password)
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("link", name="Dags").first).to_be_visible()
+        yield page
+        assert not [error for error in errors if "/griffin/" in error]
