@@ -123,7 +123,7 @@ class Board:
             job.has_failed = job.store in self._failures
         taken = {job.dag_id for job in jobs.values()}
         for dag in self.dags.values():
-            if TAG in dag.tags and not dag.is_stale and dag.id not in taken:
+            if dag.is_a_job and dag.id not in taken:
                 jobs.setdefault(
                     dag.id, JobView(dag.id, dag_id=dag.id, has_failed="broken" in dag.tags)
                 )

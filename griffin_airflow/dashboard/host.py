@@ -1,6 +1,6 @@
 """Everything that the dashboard takes from Airflow's core: users, DAGs and Variables."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Annotated, Any, TypeVar
 
@@ -16,6 +16,7 @@ from sqlalchemy import delete, select
 
 from griffin_airflow.dashboard.cards import Stored
 from griffin_airflow.errors import StoreError
+from griffin_airflow.factories import TAG
 
 S = TypeVar("S", bound=Stored)
 
@@ -27,7 +28,14 @@ class Dag:
     is_stale: bool
     schedule: str | None
     description: str | None
-    tags: set[str]
+    timetable: str
+    tags: set[str] = field(default_factory=set)
+
+    @property
+    def is_a_job(self) -> bool:
+        """As `create_dag` makes them. A DAG that only waits on a job may carry the tag too."""
+        is_ours = self.timetable.endswith(("GriffinTimetable", "NullTimetable"))
+        return is_ours and TAG in self.tags and not self.is_stale
 
 
 class Caller:
@@ -73,10 +81,11 @@ def dags() -> dict[str, Dag]:
         DagModel.is_stale,
         DagModel.timetable_summary,
         DagModel.description,
+        DagModel.timetable_type,
     )
     with create_session(scoped=False) as session:
         rows = session.execute(select(DagModel.dag_id, *about))
-        found = {row[0]: Dag(row[0], row[1], row[2], row[3], row[4], set()) for row in rows}
+        found = {row[0]: Dag(*row) for row in rows}
         for dag_id, tag in session.execute(select(DagTag.dag_id, DagTag.name)):
             if dag_id in found:
                 found[dag_id].tags.add(tag)
