@@ -23,7 +23,7 @@ class _Dashboard:
 
 
 # The links have no leading slash, so that they work when Airflow is under a URL prefix.
-_VIEWS = [
+_VIEWS: list[Any] = [
     {"name": "Data Quality", "href": "griffin/", "url_route": "griffin", "destination": "nav"},
     {
         "name": "Data Quality",

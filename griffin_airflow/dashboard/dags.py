@@ -13,8 +13,8 @@ def create_form_dags(**options: Any) -> dict[str, DAG]:
     """By DAG id. They start switched on. The options are those of `create_dag`."""
     options = {"is_paused_upon_creation": False} | options
     dags = []
-    for key in Variable.keys(JOBS):
-        if (text := Variable.get(key, None)) is None:  # It was deleted just now.
+    for key, text in _saved_jobs().items():
+        if text is None:  # It was deleted just now.
             continue
         try:
             dags.append(create_dag(SavedJob.model_validate_json(text).job, **options))
@@ -22,3 +22,13 @@ def create_form_dags(**options: Any) -> dict[str, DAG]:
             message = f"the Variable {key} is damaged: {error.errors()[0]['msg']}"
             dags.append(_broken_dag(key, message, options.get("default_args")))
     return {dag.dag_id: dag for dag in dags}
+
+
+def _saved_jobs() -> dict[str, str | None]:
+    try:
+        return {key: Variable.get(key, None) for key in Variable.keys(JOBS)}
+    except ImportError:
+        # The SDK lists keys only under a supervisor, which `airflow dags test` does not have.
+        from griffin_airflow.dashboard.host import variables
+
+        return variables(JOBS)

@@ -92,11 +92,15 @@ def dags() -> dict[str, Dag]:
     return found
 
 
-def saved(model: type[S], prefix: str) -> dict[str, S]:
-    """The Variables with this prefix, by the rest of their keys."""
+def variables(prefix: str) -> dict[str, str | None]:
     query = select(Variable).where(Variable.key.startswith(prefix, autoescape=True))
     with create_session(scoped=False) as session:
-        texts = {row.key: row.val for row in session.scalars(query.order_by(Variable.key))}
+        return {row.key: row.val for row in session.scalars(query.order_by(Variable.key))}
+
+
+def saved(model: type[S], prefix: str) -> dict[str, S]:
+    """The Variables with this prefix, by the rest of their keys."""
+    texts = variables(prefix)
     return {key.removeprefix(prefix): _parsed(model, key, text) for key, text in texts.items()}
 
 

@@ -31,7 +31,7 @@ class ResultLink(BaseOperatorLink):
 
 def link_to(context: Context, job: Job, window: Window) -> None:
     query = {"job": job.name, "at": window.start.isoformat(), "open": "1"}
-    context["ti"].task._result_query = query  # type: ignore[attr-defined]
+    context["ti"].task._result_query = query
 
 
 def leave_card(

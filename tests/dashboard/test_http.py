@@ -26,7 +26,8 @@ for name in ("open", "closed", "unrun"):
 
 def prepare(dags):
     for path in dags.glob("*.py"):
-        path.unlink()
+        if path.name != "from_the_form.py":
+            path.unlink()
     (dags / "three.py").write_text(DAGS)
 
 
@@ -197,6 +198,8 @@ def test_the_form_takes_only_known_assets_and_columns(airflow):
         assert status("POST", "job", scheduled | bad) == 400, bad
     assert status("POST", "job", scheduled) == 201
     assert tiles(airflow)["j"] == "never"
+    airflow.cli("dags", "reserialize")
+    assert airflow.api("dags/j")["timetable_summary"] == "every 5m"
     assert status("PUT", "measure", measure | {"fail_below": 90}) == 200
     saved = json.loads(airflow.api("variables/griffin.form.job.j")["value"])["job"]
     assert saved["measures"][0]["health"]["fail_below"] == 90

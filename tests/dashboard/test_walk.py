@@ -1,5 +1,6 @@
 """Griffin's user guide, in Chromium, against a whole Airflow under a URL prefix."""
 
+import json
 import re
 import shutil
 from datetime import UTC, datetime, timedelta
@@ -164,7 +165,8 @@ def test_the_guide_from_assets_to_the_side_panel(airflow, tmp_path):
 def test_the_catalog_and_profile_operators_leave_their_records(airflow):
     run_id = airflow.trigger("side")
     assert airflow.finish("side", run_id) == {"catalog": "success", "profile": "success"}
-    assert '"dag_id":"side"' in airflow.api("variables/griffin.catalog.side.catalog")["value"]
+    catalog = json.loads(airflow.api("variables/griffin.catalog.side.catalog")["value"])
+    assert (catalog["dag_id"], catalog["assets"]) == ("side", [])
     [stored] = airflow.request(
         "GET", "/griffin/api/v1/metrics/values?metricName=sampled&size=9"
     ).json()

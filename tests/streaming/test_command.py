@@ -23,8 +23,8 @@ MESSAGES = 100_000
 
 
 @contextmanager
-def following(job_file):
-    command = [Path(sys.executable).with_name("griffin"), "run", job_file, "--json"]
+def following(job_file, *options):
+    command = [Path(sys.executable).with_name("griffin"), "run", job_file, "--json", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as process:
         try:
             yield process
@@ -67,6 +67,10 @@ def test_every_message_counts_once_however_often_it_is_killed(streams):
         sender.join()
     for number in slices:
         send(number)
+
+    with following(job_file, "--once") as process:
+        process.communicate()
+        assert process.returncode == 1  # Nothing is final yet.
 
     streams.document = document
     streams.round(time.time() - MIDNIGHT.timestamp() + 86400)

@@ -23,6 +23,12 @@ Arrivals = dict[str, dict[int, Tally]]
 """For each source, the windows that have gained messages."""
 _COLUMNS = "source int, number bigint, mistimed boolean, value string"
 _IS_OBJECT = "json_object_keys(value) IS NOT NULL"
+# Nothing filters on a message's text, and hardly any text repeats.
+_QUICK_WRITING = {
+    "parquet.enable.dictionary#value": "false",
+    "parquet.column.statistics.enabled#value": "false",
+    "parquet.size.statistics.enabled": "false",
+}
 _MAX_FIELDS = 2000
 _FAR_AHEAD = timedelta(hours=1)
 
@@ -46,8 +52,7 @@ class Lake:
         rows = messages.selectExpr(
             "source", f"{number} number", f"{number} != {stamped} mistimed", "string(value) value"
         )
-        writer = rows.write.option("parquet.enable.dictionary", False)
-        writer.parquet(self.checkpoint.rows(batch), mode="overwrite")
+        rows.write.options(**_QUICK_WRITING).parquet(self.checkpoint.rows(batch), mode="overwrite")
         arrivals: Arrivals = {}
         for name, found in attempt_each(lambda n: self._survey(n, batch), self.job.topics).items():
             schema, tallies = unwrap(found)
