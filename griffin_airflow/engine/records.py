@@ -14,7 +14,7 @@ from griffin_airflow.engine.measures import plan, subject
 from griffin_airflow.engine.plans import Marker
 from griffin_airflow.engine.sources.cohort import Cohort
 from griffin_airflow.engine.tables import TMST, Table
-from griffin_airflow.engine.workspace import attempt
+from griffin_airflow.engine.workspace import attempt_each
 from griffin_airflow.errors import GriffinError
 from griffin_airflow.jobs.measures.base import RowMeasure, SourceMeasure
 from griffin_airflow.jobs.outputs import Output
@@ -37,9 +37,9 @@ def write_records(
 ) -> dict[str, tuple[str, ...] | GriffinError]:
     """Where each measure's rows went. `cohort` holds one window."""
     written: dict[str, tuple[str, ...] | GriffinError] = {}
-    for names, write in _writes(cohort, measured):
-        path = attempt(write)
-        for name in names:
+    writes = {write: names for names, write in _writes(cohort, measured)}
+    for write, path in attempt_each(lambda write: write(), writes).items():
+        for name in writes[write]:
             if isinstance(before := written.get(name, ()), tuple):
                 written[name] = path if isinstance(path, GriffinError) else (*before, path)
     return written
@@ -108,7 +108,10 @@ def _write(cohort: Cohort, rows: str, output: Output, folder: str) -> str:
     workspace = cohort.workspace
     start = workspace.windows[cohort.windows[0]].start
     path = posixpath.join(output.path, workspace.job.name, folder, f"window={start:%Y%m%dT%H%M%SZ}")
-    writer = workspace.frame(rows).write.mode("overwrite").format(output.format)
+    frame = workspace.frame(rows)
+    if workspace.is_local:  # Its shuffles have many small partitions, and each would be a file.
+        frame = frame.coalesce(workspace.spark.sparkContext.defaultParallelism)
+    writer = frame.write.mode("overwrite").format(output.format)
     as_read = {"ignoreLeadingWhiteSpace": False, "ignoreTrailingWhiteSpace": False}
     writer.options(header=True, escape='"', **as_read).save(path)
     return path

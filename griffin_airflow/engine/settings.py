@@ -29,6 +29,8 @@ _ONE_MACHINE = {
     "spark.shuffle.checksum.enabled": "false",
     "spark.sql.shuffle.orderIndependentChecksum.enabled": "false",
     "spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch": "false",
+    # Compressing cached text takes longer than parsing it.
+    "spark.sql.inMemoryColumnarStorage.compressed": "false",
     "spark.sql.sources.parallelPartitionDiscovery.threshold": "1000000",
 }
 _JDBC_DRIVERS = {

@@ -25,7 +25,7 @@ from griffin_airflow.engine.sources.listing import (
     files_by_partition,
     partitions_at,
 )
-from griffin_airflow.engine.sources.survey import FILE, Findings, number_type, survey
+from griffin_airflow.engine.sources.survey import Findings, number_type, survey
 from griffin_airflow.engine.tables import TMST, WINDOW, Table
 from griffin_airflow.engine.workspace import Workspace, attempt_each, unwrap
 from griffin_airflow.errors import MeasureError
@@ -107,12 +107,9 @@ class FileReader:
         schema = t.StructType([field for field in frame.schema if field.name != MALFORMED])
         if not layout.is_parsed_text:
             return Piece(self._workspace.view(frame), schema, {})
-        # Cached whole: Spark notices a malformed row only when it parses every column.
-        cached = self._workspace.view(
-            frame.selectExpr("*", f"_metadata.file_path AS {FILE}"), cache=True
-        )
-        rows, columns = sql.select(["*"], cached, layout.keep), list(map(sql.name, self._columns))
-        return Piece(rows, schema, survey(self._workspace, self._source, layout, rows, columns))
+        columns = list(map(sql.name, self._columns))
+        rows, findings = survey(self._workspace, self._source, layout, frame, columns)
+        return Piece(rows, schema, findings)
 
     def _members(self, window: int) -> list[tuple[PieceKey, Partition]]:
         partitions = self._partitions[window]

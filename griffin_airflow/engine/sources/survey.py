@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntFlag
 
+from pyspark.sql import DataFrame
+
 from griffin_airflow.engine import sql
 from griffin_airflow.engine.sources.base import Values
 from griffin_airflow.engine.sources.delimited import ENCODING_ADVICE
@@ -15,7 +17,7 @@ from griffin_airflow.engine.sources.listing import shown
 from griffin_airflow.engine.workspace import Workspace
 from griffin_airflow.jobs.sources import Source
 
-FILE = "__file"
+_FILE = "__file"
 
 
 class Kind(IntFlag):
@@ -39,26 +41,23 @@ def survey(
     workspace: Workspace,
     source: Source,
     layout: Layout,
-    rows: str,
+    frame: DataFrame,
     partition_columns: Sequence[str],
-) -> dict[Values, Findings]:
-    is_csv, options = layout.format == "csv", dict(layout.options)
-    names = layout.schema.names if is_csv and source.infer_types and not source.columns else []
-    faults = {}
-    if source.malformed == "error":
-        keep = "; to measure them with nulls for what is unread, set `malformed: keep`"
-        faults[f"{MALFORMED} IS NOT NULL"] = f"has {{}} malformed rows: {layout.advice}{keep}"
-        if is_csv:
-            last = f"string({sql.name(layout.schema.names[-1])})"
-            faults[f"endswith({last}, '\r')"] = "mixes two kinds of line ending; save it with one"
-        if is_csv and "encoding" not in options:
-            cells = ", ".join(map(sql.name, layout.schema.names))
-            faults[f"contains(concat_ws('', {cells}), '\ufffd')"] = ENCODING_ADVICE
+) -> tuple[str, dict[Values, Findings]]:
+    """The rows, cached whole: Spark notices a malformed row only when it parses every column."""
+    faults = _faults(source, layout)
+    faulty_file = f"if({sql.any_of(faults)}, _metadata.file_path, NULL) AS {_FILE}"
+    cached = workspace.view(frame.selectExpr("*", faulty_file), cache=True)
+    rows = sql.select(["*"], cached, layout.keep)
+    is_untyped = layout.format == "csv" and source.infer_types and not source.columns
+    names = layout.schema.names if is_untyped else []
     if not names and not faults:
-        return {}
-    aggregates = [f"bit_or({_kind(sql.name(name), options['sep'])})" for name in names]
+        return rows, {}
+    separator = dict(layout.options).get("sep", "")
+    aggregates = [f"bit_or({_kind(sql.name(name), separator)})" for name in names]
     for fault in faults:
-        aggregates += [f"count_if({fault})", f"min(if({fault}, {FILE}, NULL))"]
+        has_it = f"{_FILE} IS NOT NULL AND {fault}"
+        aggregates += [f"count_if({has_it})", f"min(if({has_it}, {_FILE}, NULL))"]
     grouping = f" GROUP BY {', '.join(partition_columns)}" if partition_columns else ""
     query = f"SELECT {', '.join([*partition_columns, *aggregates])} FROM {rows}{grouping}"
     found = {}
@@ -71,7 +70,22 @@ def survey(
             f"{shown(file)} {words.replace('{}', str(n))}" for words, n, file in counted if n
         )
         found[values] = Findings(kinds, next(problems, None))
-    return found
+    return rows, found
+
+
+def _faults(source: Source, layout: Layout) -> dict[str, str]:
+    """For each condition on a row, what it says about the row's file."""
+    if source.malformed != "error":
+        return {}
+    keep = "; to measure them with nulls for what is unread, set `malformed: keep`"
+    faults = {f"{MALFORMED} IS NOT NULL": f"has {{}} malformed rows: {layout.advice}{keep}"}
+    if layout.format == "csv":
+        cells = list(map(sql.name, layout.schema.names))
+        has_return = f"endswith(string({cells[-1]}), '\r')"
+        faults[has_return] = "mixes two kinds of line ending; save it with one"
+        if "encoding" not in dict(layout.options):
+            faults[f"contains(concat_ws('', {', '.join(cells)}), '\ufffd')"] = ENCODING_ADVICE
+    return faults
 
 
 def _kind(value: str, separator: str) -> str:
@@ -82,9 +96,11 @@ def _kind(value: str, separator: str) -> str:
     is_integer = f"CAST(CAST({value} AS bigint) AS string) = {value}"
     cases = {
         f"{value} IS NULL": 0,
-        is_integer: f"if(length({value}) > 15, {Kind.LONG_INTEGER}, {Kind.INTEGER})",
-        f"{value} IN ('NaN', 'Infinity', '-Infinity', 'inf', '-inf')": Kind.POINT,
-        f"left({value}, 1) > '9'": Kind.TEXT,
+        # The cheap tests come first: most text starts with a letter, and a time holds a colon.
+        f"{value} >= ':'": f"if({value} IN ('NaN', 'Infinity', 'inf'), {Kind.POINT}, {Kind.TEXT})",
+        is_integer: f"if(octet_length({value}) > 15, {Kind.LONG_INTEGER}, {Kind.INTEGER})",
+        f"contains({value}, ':')": Kind.TEXT,
+        f"{value} IN ('-Infinity', '-inf')": Kind.POINT,
         matches(rf"{whole}\.[0-9]{{1,17}}([eE][-+]?[0-9]{{1,3}})?|[1-9][eE][-+][0-9]+"): Kind.POINT,
     }
     if separator != ",":
