@@ -47,6 +47,8 @@ class Entrant:
     times: int = 1
     """How many runs of the command make up the work; one is timed and multiplied."""
     read: Callable[[str], Counts] = printed_counts
+    finished: Sequence[int] = (0,)
+    """Its exit statuses when it has done all of the work."""
     seconds: list[float] = field(default_factory=list)
     peak_bytes: int = 0
     peak_python_bytes: int = 0
@@ -72,8 +74,8 @@ class Entrant:
             self.seconds.append((time.perf_counter() - started) * self.times)
             psutil.wait_procs(started_by_it, timeout=120)  # A JVM may outlive its Python.
             out.seek(0), log.seek(0)
-            if not (counts := self.read(out.read())):
-                sys.exit(f"{self.name} printed no counts:\n{log.read()[-3000:]}")
+            if process.returncode not in self.finished or not (counts := self.read(out.read())):
+                sys.exit(f"{self.name} did not finish:\n{log.read()[-3000:]}")
             return counts
 
     def _watch(self, process: subprocess.Popen) -> list[psutil.Process]:
@@ -100,7 +102,8 @@ class Entrant:
 
 def ours(folder: Path, job: object, *arguments: str, **more) -> Entrant:
     griffin = Path(sys.executable).with_name("griffin")
-    return Entrant("griffin", [griffin, "run", job, "--json", *arguments], folder, **more)
+    command = [griffin, "run", job, "--json", *arguments]
+    return Entrant("griffin", command, folder, finished=(0, 1), **more)
 
 
 def race(work: str, us: Entrant, *peers: Entrant, repeats: int) -> None:

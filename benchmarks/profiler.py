@@ -20,7 +20,6 @@ import numpy as np
 import pandas as pd
 
 PEER = "fg-data-profiling==4.20.0"
-PEER_ENVIRONMENT = Path(__file__).parents[1] / ".work/peers/fg-data-profiling"
 TARGET_RATIOS = {1_000: 5, 100_000: 2}
 REPEATS = 3
 PEER_NAMES = {
@@ -115,13 +114,14 @@ def agrees(ours: float, theirs: float) -> bool:
 
 
 def main() -> None:
-    peer_python = PEER_ENVIRONMENT / "bin/python"
-    if not peer_python.exists():
-        subprocess.run(["uv", "venv", "-q", "-p", sys.executable, PEER_ENVIRONMENT], check=True)
-    subprocess.run(["uv", "pip", "install", "-q", "-p", peer_python, PEER], check=True)
+    # Imported here, since the peer's environment runs this file too.
+    from benchmarks.harness import peer_python
 
     passed = True
-    sides = run_side(Path(sys.executable), "griffin"), run_side(peer_python, "peer")
+    sides = (
+        run_side(Path(sys.executable), "griffin"),
+        run_side(peer_python("fg-data-profiling", PEER), "peer"),
+    )
     for (rows, target), ours, theirs in zip(TARGET_RATIOS.items(), *sides, strict=True):
         compared = {
             f"{column}.{name}": agrees(ours["figures"][column][name], value)

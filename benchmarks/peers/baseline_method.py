@@ -21,7 +21,8 @@ def run(measure):
     counts = spark.sql(query).first().asDict()
     report(measure["name"], {name: n for name, n in counts.items() if name.isidentifier()})
     if len(sys.argv) > 2 and measure["type"] != "profiling":
-        bad, rows = re.search(r"count_if\((.+?)\) as .*?\sfrom (.*)", query, re.DOTALL).groups()
+        parts = r"count_if\((.+?)\) as (?:complete|accurate|duplicate),.*?\sfrom (.*)"
+        bad, rows = re.search(parts, query, re.DOTALL).groups()
         own = "s.*" if measure["type"] == "accuracy" else "*"
         rows = rows.replace("(select row_number()", "(select *, row_number()")
         marked = spark.sql(f"select {own}, if({bad}, 'bad', 'good') as __status from {rows}")
