@@ -44,6 +44,7 @@ def test_each_example_runs_as_it_reaches_the_driver(spark, examples, name):
     notices = name.removesuffix(".yaml") in (
         "orders",
         "accuracy",
+        "attribute_quality",
         "completeness",
         "validity",
         "expectations",
@@ -103,7 +104,9 @@ def test_every_public_name_loads():
 def test_parsing_dags_imports_nothing_heavy():
     script = (
         "import pathlib, runpy, sys\n"
-        "for path in pathlib.Path('dags').glob('*.py'): runpy.run_path(str(path))\n"
+        "from griffin_airflow import create_form_dags  # Calling it takes Airflow's database.\n"
+        "for path in pathlib.Path('dags').glob('*.py'):\n"
+        "    if path.stem != 'from_the_form': runpy.run_path(str(path))\n"
         "assert 'griffin_airflow.factories' in sys.modules\n"
         "heavy = {'pyspark', 'pandas', 'pyarrow', 'numpy', 'sqlglot'} & set(sys.modules)\n"
         "assert not heavy, heavy"
