@@ -1,12 +1,10 @@
 import json
-import shutil
 import statistics
 
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from playwright.sync_api import sync_playwright
 
 from griffin_airflow.profiler import Settings, inspect_quality, profile_html
 from griffin_airflow.profiler.page import render_page
@@ -14,6 +12,7 @@ from griffin_airflow.profiler.payload import profile_document
 from griffin_airflow.profiler.profile import build_profile
 from griffin_airflow.profiler.records import to_table
 from griffin_airflow.profiler.settings import DEFAULTS
+from tests.dashboard.browser import chromium
 
 EVERYTHING = Settings.model_validate(
     {
@@ -148,8 +147,8 @@ def test_in_chromium_values_stay_text_and_nothing_is_fetched():
     records = [{markup: n or None, "text": markup if n else None, "n": n} for n in range(4)]
     quality = inspect_quality(records, '{"properties": {}}')
     html = profile_html(records, row_values=True, quality=quality, settings=EVERYTHING)
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+    with chromium() as browser:
+        page = browser.new_page()
         requests = []
         page.on("request", lambda request: requests.append(request.url))
         page.set_content(html)

@@ -1,5 +1,6 @@
 """Real servers for tests, on loopback. Under root they run as nobody, since they refuse root."""
 
+import fcntl
 import os
 import pwd
 import shutil
@@ -13,6 +14,19 @@ from pathlib import Path
 from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
 TOOLS = Path(__file__).resolve().parents[2] / ".work" / "tools"
+
+
+def tool(name, fetch):
+    """Its folder in `TOOLS`. The first caller has `fetch` make it, whole or not at all."""
+    folder, draft = TOOLS / name, TOOLS / f"{name}.draft"
+    TOOLS.mkdir(parents=True, exist_ok=True)
+    with (TOOLS / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not folder.exists():
+            shutil.rmtree(draft, ignore_errors=True)
+            fetch(draft)
+            draft.rename(folder)
+    return folder
 
 
 def free_port():

@@ -1,6 +1,5 @@
 """OpenSearch from conda-forge. It has no security plugin, so no authentication or TLS."""
 
-import fcntl
 import os
 import shutil
 import subprocess
@@ -8,29 +7,26 @@ from contextlib import contextmanager
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
-from tests.servers import TOOLS, Server, free_port, hand_over, server_folder
+from tests.servers import Server, free_port, hand_over, server_folder, tool
 
 VERSION = "2.19.1"
 
 
 def install():
-    prefix = TOOLS / f"opensearch-{VERSION}"
-    home = prefix / "libexec" / "opensearch"
-    TOOLS.mkdir(parents=True, exist_ok=True)
-    with (TOOLS / "opensearch.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (home / "bin" / "opensearch").exists():
-            if not shutil.which("micromamba"):
-                raise RuntimeError(
-                    "the tests install OpenSearch with micromamba, which is not on PATH; get it "
-                    "with `brew install micromamba`, or as one file from "
-                    "https://github.com/mamba-org/micromamba-releases"
-                )
-            # It is pure Java, so the linux-64 package serves any machine that has a JDK.
-            options = ["-c", "conda-forge", "--platform", "linux-64", "--no-deps"]
-            create = ["micromamba", "create", "-qy", "-p", prefix]
-            subprocess.run([*create, *options, f"opensearch={VERSION}"], check=True)
-    return home
+    return tool(f"opensearch-{VERSION}", _fetch) / "libexec" / "opensearch"
+
+
+def _fetch(prefix):
+    if not shutil.which("micromamba"):
+        raise RuntimeError(
+            "the tests install OpenSearch with micromamba, which is not on PATH; get it "
+            "with `brew install micromamba`, or as one file from "
+            "https://github.com/mamba-org/micromamba-releases"
+        )
+    # It is pure Java, so the linux-64 package serves any machine that has a JDK.
+    options = ["-c", "conda-forge", "--platform", "linux-64", "--no-deps"]
+    create = ["micromamba", "create", "-qy", "-p", prefix]
+    subprocess.run([*create, *options, f"opensearch={VERSION}"], check=True)
 
 
 def _java_home():
