@@ -26,7 +26,8 @@ def logged_in(url, password, *, theme="light"):
     """Gives a page. Any error in one of our scripts fails the test."""
     expect.set_options(timeout=60_000)
     with chromium() as browser:
-        page = browser.new_page(viewport={"width": 1360, "height": 800}, color_scheme=theme)
+        # In a narrower window, Airflow folds a DAG's last tabs into a menu.
+        page = browser.new_page(viewport={"width": 1600, "height": 800}, color_scheme=theme)
         page.set_default_timeout(60_000)
         errors = []
         page.on("pageerror", lambda error: errors.append(error.stack or ""))
