@@ -37,6 +37,7 @@ def show_until(process: "subprocess.Popen[str]", accurate: int) -> None:
 
 
 def main() -> None:
+    sys.stdout.reconfigure(line_buffering=True)
     print("Starting Kafka and Spark. The first time, their jars are fetched.")
     with kafka() as broker, TemporaryDirectory() as home:
         source, target = broker.topic("source"), broker.topic("target")

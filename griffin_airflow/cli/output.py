@@ -4,26 +4,17 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+import typer
 
+from griffin_airflow.cli.tables import print_table
 from griffin_airflow.jobs.job import Job
 from griffin_airflow.metrics.documents import column_profiles, json_lines
 from griffin_airflow.metrics.results import Result, Status
 
-_STYLES = {Status.HEALTHY: "green", Status.WARNING: "yellow"}
+MAX_ROWS_SHOWN = 100
+"""Of more new results than this, the healthy ones are only counted."""
+_COLOURS = {Status.HEALTHY: "green", Status.WARNING: "yellow"}
 _PROFILE = ("data_type", "null_count", "distinct_count", "min", "max", "avg", "std_dev")
-_PIPED_WIDTH = 200
-
-
-def console() -> Console:
-    """Users' text stays text, and a pipe is not wrapped at 80 columns."""
-    plain = Console(markup=False, emoji=False, highlight=False)
-    if not plain.is_terminal:
-        plain.width = _PIPED_WIDTH
-    return plain
 
 
 def print_json(job: Job, results: Iterable[Result]) -> None:
@@ -31,38 +22,35 @@ def print_json(job: Job, results: Iterable[Result]) -> None:
         print(json.dumps(line, allow_nan=False), flush=True)
 
 
-def print_results(job: Job, results: Sequence[Result]) -> None:
-    out, windows = console(), {result.window for result in results}
+def print_results(job: Job, results: Sequence[Result], *, healthy_too: bool = True) -> None:
+    results = [result for result in results if healthy_too or result.status is not Status.HEALTHY]
     if not results:
         return
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    if len(windows) == 1:
-        out.print(f"{job.name}, {results[0].window.describe(job.zone)}", style="bold")
+    has_several = len({result.window for result in results}) > 1
+    rows = [[r.measure, _status(r), r.figures.score_text, _metrics(r)] for r in results]
+    headings = ["Measure", "Status", "Score", "Metrics"]
+    if has_several:
+        headings.insert(0, "Window")
+        for row, result in zip(rows, results, strict=True):
+            row.insert(0, result.window.describe(job.zone))
     else:
-        table.add_column("Window", no_wrap=True)
-    for heading in ("Measure", "Status", "Score", "Metrics"):
-        table.add_column(
-            heading, justify="right" if heading == "Score" else "left", overflow="fold"
-        )
+        typer.secho(f"{job.name}, {results[0].window.describe(job.zone)}", bold=True)
+    print_table(headings, rows, right={"Score"})
     for result in results:
-        when = [result.window.describe(job.zone)] if len(windows) > 1 else []
-        score = result.figures.score_text
-        table.add_row(*when, result.measure, _status(result), score, _metrics(result))
-    out.print(table)
-    for result in results:
-        if len(windows) == 1 and result.type == "profiling" and not result.problem:
-            out.print("", _profile(result))
-    for line in dict.fromkeys(_explanations(job, results, name_windows=len(windows) > 1)):
-        out.print(line, soft_wrap=True)
+        if not has_several and result.type == "profiling" and not result.problem:
+            typer.echo()
+            print_table([result.measure, *_PROFILE], list(_profile(result)))
+    for line in dict.fromkeys(_explanations(job, results, name_windows=has_several)):
+        typer.echo(line)
 
 
 def print_tally(statuses: Counter[Status]) -> None:
-    console().print(", ".join(f"{statuses[s]:,} {s}" for s in Status if statuses[s]))
+    typer.echo(", ".join(f"{statuses[s]:,} {s}" for s in Status if statuses[s]))
 
 
-def _status(result: Result) -> Text:
+def _status(result: Result) -> str:
     note = " (being measured)" if result.measuring else " (provisional)" * result.provisional
-    return Text(result.status + note, style=_STYLES.get(result.status, "red"))
+    return typer.style(result.status + note, fg=_COLOURS.get(result.status, "red"))
 
 
 def _number(value: object) -> str:
@@ -80,13 +68,11 @@ def _metrics(result: Result) -> str:
     return ", ".join(parts[:12] + ["..."] * (len(parts) > 12) + groups)
 
 
-def _profile(result: Result) -> Table:
-    table = Table(result.measure, *_PROFILE, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+def _profile(result: Result) -> Iterable[list[str]]:
     for column, statistics in column_profiles(result.figures).items():
         if "approx_distinct_count" in statistics:
             statistics["distinct_count"] = f"~{_number(statistics['approx_distinct_count'])}"
-        table.add_row(column, *(_number(statistics.get(name)) for name in _PROFILE))
-    return table
+        yield [column, *(_number(statistics.get(name)) for name in _PROFILE)]
 
 
 def _explanations(job: Job, results: Sequence[Result], *, name_windows: bool) -> Iterable[str]:

@@ -35,7 +35,13 @@ def publish(
     documents = publishing.parse_documents(file.read(MAX_BYTES + 1), origin)
     with open_store(store_id or (job.store if job else None)) as store:
         results = publishing.publish(documents, store, job=job, origin=origin)
+    statuses, is_long = Counter(r.status for r in results), len(results) > output.MAX_ROWS_SHOWN
     for name, of_job in groupby(sorted(results, key=lambda r: r.job), key=lambda r: r.job):
         owner = job or publishing.job_of_its_own(name)
-        (output.print_json if as_json else output.print_results)(owner, list(of_job))
-    raise typer.Exit(exit_status(job, Counter(r.status for r in results)) if job else 0)
+        if as_json:
+            output.print_json(owner, of_job)
+        else:
+            output.print_results(owner, list(of_job), healthy_too=not is_long)
+    if is_long and not as_json:
+        output.print_tally(statuses)
+    raise typer.Exit(exit_status(job, statuses) if job else 0)

@@ -25,8 +25,6 @@ if TYPE_CHECKING:
     from griffin_airflow.jobs.windows import Window
     from griffin_airflow.metrics.results import Measurement, Result, Status
 
-_MAX_ROWS_SHOWN = 100
-
 
 def run(
     job_file: JobFile,
@@ -97,10 +95,9 @@ def _report(
     from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
     from griffin_airflow.cli import output
-    from griffin_airflow.metrics.results import Status
 
     statuses: Counter[Status] = Counter()
-    is_long, errors = windows * len(job.measures) > _MAX_ROWS_SHOWN, Console(stderr=True)
+    is_long, errors = windows * len(job.measures) > output.MAX_ROWS_SHOWN, Console(stderr=True)
     columns = SpinnerColumn(), "Measuring windows", MofNCompleteColumn(), TimeElapsedColumn()
     quiet = not errors.is_terminal
     with Progress(*columns, console=errors, transient=True, disable=quiet) as progress:
@@ -114,8 +111,7 @@ def _report(
             if as_json:
                 output.print_json(job, results)
             else:
-                shown = [r for r in results if not is_long or r.status is not Status.HEALTHY]
-                output.print_results(job, shown)
+                output.print_results(job, results, healthy_too=not is_long)
             if windows > 1:
                 errors.print(f"Stored {done:,} of {windows:,} windows.", highlight=False)
             progress.start()

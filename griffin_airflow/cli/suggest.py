@@ -25,5 +25,6 @@ def suggest(
 
     source = {"table": data} if is_table else {"path": anchor(data, Path.cwd())}
     source |= {"format": file_format} if file_format else {}
+    typer.echo(f"Looking at {data} with Spark...", err=True)
     with spark_session(probe_job(source), {}) as spark:
         typer.echo(draft(look(spark, source, header=header)), nl=False)

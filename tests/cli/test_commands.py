@@ -90,10 +90,35 @@ def test_a_bad_call_exits_2(griffin, tmp_path, arguments, words):
     assert done.returncode == 2 and words in done.stderr
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["check", "job.yaml"]])
+@pytest.mark.parametrize("arguments", [["--help"], ["--version"], ["check", "job.yaml"]])
 def test_light_commands_load_neither_spark_nor_airflow(griffin, arguments):
     done = griffin(*arguments, python=["-X", "importtime"])
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and "typer" in imported
     assert not imported & {"pyspark", "airflow", "pandas", "sqlalchemy"}
-    assert arguments == ["--help"] or "lake/dt=" in done.stdout
+    assert arguments[0] != "check" or "lake/dt=" in done.stdout
+
+
+def test_a_long_batch_lists_only_its_trouble_in_aligned_columns(griffin, tmp_path):
+    (tmp_path / "sent.yaml").write_text(
+        "name: sent\nschedule: {interval: 1h}\nmeasures: [{name: 注文, type: external, bad: miss}]",
+        encoding="utf-8",
+    )
+    documents = [
+        {
+            "name": "注文",
+            "tmst": 1767225600000 + 3600000 * n,
+            "value": {"total": 4, "miss": n // 100},
+        }
+        for n in range(101)
+    ]
+    (tmp_path / "sent.json").write_text(json.dumps(documents))
+    done = griffin("publish", "sent.json", "--job", "sent.yaml")
+    assert done.returncode == 1 and done.stdout.endswith("100 healthy, 1 unhealthy\n")
+    assert done.stdout.count("total 4") == 1
+    heading, _, *rows = griffin("metrics", "sent.yaml", "--limit", "2").stdout.splitlines()[:4]
+    assert [heading, *rows] == [
+        "Window                          Measure   Status      Score   Metrics",
+        "2026-01-05 03:00 to 04:00 UTC   注文      healthy      100%   total 4, miss 0",
+        "2026-01-05 04:00 to 05:00 UTC   注文      unhealthy     75%   total 4, miss 1",
+    ]
