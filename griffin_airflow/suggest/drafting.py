@@ -22,7 +22,7 @@ def draft(look: Look) -> str:
     lines = [f"# Suggested from {sum(look.totals):,} rows. Keep what must hold; delete the rest."]
     if "partition" in look.source:
         lines.append(
-            f"# Try it: griffin run {name}.yaml --at {look.windows[-1].start:%Y-%m-%dT%H:%M}"
+            f"# Try it: griffin run THIS_FILE --at {look.windows[-1].start:%Y-%m-%dT%H:%M}"
         )
     lines.append(f"name: {_flow(name)}")
     if "partition" in look.source:
@@ -65,7 +65,7 @@ def _measures(look: Look) -> Iterator[Suggestion]:
         yield "Every value kept to these.", {"name": "valid", "type": "validity", "rules": rules}
     for column in columns:
         yield from _tolerant(look, column)
-    if key := next((column for column in columns if _is_key(look, column)), None):
+    if key := next((column for column in columns if column.is_key), None):
         yield "No value repeated.", {"name": "unique", "type": "duplication", "columns": [key.name]}
     profile = {"name": "profile", "type": "profiling", "distinct": "approximate"}
     yield "Statistics for the dashboard; they judge nothing until you bound them.", profile
@@ -111,12 +111,6 @@ def _threshold(bad: Sequence[int], totals: Sequence[int]) -> Settings | None:
     shares = [(1 - n / total, total) for n, total in zip(bad, totals, strict=True)]
     lowest = min(good - max(0.01, 3 * sqrt(good * (1 - good) / n)) for good, n in shares)
     return {"health": {"fail_below": floor(lowest * 100)}} if lowest >= 0.01 else None
-
-
-def _is_key(look: Look, column: ColumnFacts) -> bool:
-    is_named_so = re.search(r"(^|_|\b)(id|key|uuid|code|number)$", column.name, re.IGNORECASE)
-    could_be = is_named_so or (column is look.columns[0] and column.types <= {"bigint", "int"})
-    return bool(could_be) and column.each("distinct_count") == look.totals
 
 
 def _plain(name: str) -> str:

@@ -1,10 +1,12 @@
 """Looks at a table by running the engine's own measures on it."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 from urllib.parse import unquote
 
@@ -27,6 +29,7 @@ TEXT_TYPES = ("bigint", "double", "timestamp")
 _NEWEST_WINDOWS = 48
 _MAX_CATEGORIES = 10
 _ROWS_PER_CATEGORY = 50
+_SKETCH_ERROR = 0.25  # Five times the standard error of an approximate distinct count.
 
 
 @dataclass
@@ -37,6 +40,7 @@ class ColumnFacts:
     profiles: list[dict[str, Any]]
     wrongly_typed: dict[str, list[int]] = field(default_factory=dict)
     categories: list[str] = field(default_factory=list)
+    is_key: bool = False
 
     def each(self, statistic: str) -> list[Any]:
         return [p[statistic] for p in self.profiles if p.get(statistic) is not None]
@@ -59,7 +63,7 @@ class Look:
 
 
 def probe_job(source: Settings, measures: Sequence[Settings] = ({"type": "volume"},)) -> Job:
-    named = [{"name": probe["type"], "source": "data"} | probe for probe in measures]
+    named = [{"name": f"probe{n}", "source": "data"} | probe for n, probe in enumerate(measures)]
     document = {"name": "suggest", "sources": {"data": source}, "measures": named}
     return validate(Job, document | {"file": "griffin suggest"}, "griffin suggest")
 
@@ -71,7 +75,7 @@ def look(spark: SparkSession, source: Settings, *, header: bool | None = None) -
     is_csv = Source(**source).file_format in ("csv", "tsv")
     if is_csv and not (_has_header(spark, source, windows[-1]) if header is None else header):
         source |= {"options": {"header": False}}
-    profiled = _run(spark, source, windows, {"type": "profiling"})
+    [profiled] = _run(spark, source, windows, [{"type": "profiling", "distinct": "approximate"}])
     windows = [measurement.window for measurement in profiled]
     profiles = [column_profiles(measurement.figures) for measurement in profiled]
     columns = [
@@ -79,7 +83,7 @@ def look(spark: SparkSession, source: Settings, *, header: bool | None = None) -
         for name in profiles[-1]
         if all(name in profile for profile in profiles)
     ]
-    _look_at_text(spark, source, windows, [c for c in columns if "string" in c.types])
+    _look_closer(spark, source, windows, columns)
     return Look(source, windows, columns[0].each("total") if columns else [], columns)
 
 
@@ -105,41 +109,62 @@ def _has_header(spark: SparkSession, source: Settings, window: Window) -> bool:
 
 
 def _run(
-    spark: SparkSession, source: Settings, windows: list[Window], probe: Settings
-) -> list[Measurement]:
-    """The measurements of the windows that have rows."""
-    found = [m for batch in measure(spark, probe_job(source, [probe]), windows) for m in batch]
+    spark: SparkSession, source: Settings, windows: list[Window], probes: Sequence[Settings]
+) -> list[list[Measurement]]:
+    """For each probe, its measurements of the windows that have rows."""
+    job = probe_job(source, probes)
+    found = [m for batch in measure(spark, job, windows) for m in batch]
     failed = [measurement for measurement in found if measurement.problem is Status.ERROR]
     usable = [measurement for measurement in found if not measurement.problem]
     if failed or not usable:
         raise InputError(re.sub(r"^.*?measure '\w+': ", "", (failed or found)[0].message or ""))
-    return usable
+    return [[m for m in usable if m.measure == name] for name in job.measure_names]
 
 
-def _look_at_text(
+def _look_closer(
     spark: SparkSession, source: Settings, windows: list[Window], columns: list[ColumnFacts]
 ) -> None:
-    def figures(probe: Settings) -> list[Figures]:
-        return [measurement.figures for measurement in _run(spark, source, windows, probe)]
-
-    rules = [
-        {"name": f"{kind} {c.name}", "column": c.name, "type": kind, "allow_null": True}
-        for c in columns
-        for kind in TEXT_TYPES
-    ]
-    typed = figures({"type": "validity", "rules": rules}) if rules else []
+    """Exact counts are costly, so they are taken in one run, and only where the profile hints."""
+    probes: list[tuple[Settings, Callable[[list[Figures]], None]]] = []
     for column in columns:
-        for kind in TEXT_TYPES:
-            column.wrongly_typed[kind] = [f.causes[f"{kind} {column.name}"] for f in typed]
-    few = [column for column in columns if max(column.each("distinct_count")) <= _MAX_CATEGORIES]
-    probe = {"type": "profiling", "distinct": "off", "top_values": _MAX_CATEGORIES}
-    tops = figures(probe | {"columns": [column.name for column in few]}) if few else []
-    for column in few:
-        counts: dict[str, int] = {}
-        for top in tops:
-            listed: Any = top.metrics[f"{column.name}.top_values"]
-            for entry in listed:
-                counts[entry["value"]] = counts.get(entry["value"], 0) + entry["count"]
-        # A rare value hints that there are others which this data did not show.
-        if len(counts) <= _MAX_CATEGORIES and min(counts.values(), default=0) >= _ROWS_PER_CATEGORY:
-            column.categories = sorted(counts)
+        distinct, only = column.each("approx_distinct_count"), {"columns": [column.name]}
+        if "string" in column.types:
+            rules = [
+                {"name": kind, "column": column.name, "type": kind, "allow_null": True}
+                for kind in TEXT_TYPES
+            ]
+            probes.append(({"type": "validity", "rules": rules}, partial(_note_types, column)))
+            if max(distinct) <= _MAX_CATEGORIES * (1 + _SKETCH_ERROR):
+                top = {"type": "profiling", "distinct": "off", "top_values": _MAX_CATEGORIES + 1}
+                probes.append((top | only, partial(_note_categories, column)))
+        if _may_be_key(column, is_first=column is columns[0]):
+            probes.append(({"type": "duplication"} | only, partial(_note_key, column)))
+    found = _run(spark, source, windows, [probe for probe, _ in probes]) if probes else []
+    for (_, note), measurements in zip(probes, found, strict=True):
+        note([measurement.figures for measurement in measurements])
+
+
+def _may_be_key(column: ColumnFacts, *, is_first: bool) -> bool:
+    is_named_so = re.search(r"(^|_|\b)(id|key|uuid|code|number)$", column.name, re.IGNORECASE)
+    could_be = is_named_so or (is_first and column.types <= {"bigint", "int"})
+    distinct, rows = sum(column.each("approx_distinct_count")), sum(column.each("total"))
+    is_varied = distinct >= rows * (1 - _SKETCH_ERROR)
+    return bool(could_be) and is_varied and not any(column.each("null_count"))
+
+
+def _note_key(column: ColumnFacts, found: list[Figures]) -> None:
+    column.is_key = not any(figures.bad for figures in found)
+
+
+def _note_types(column: ColumnFacts, found: list[Figures]) -> None:
+    column.wrongly_typed = {kind: [f.causes[kind] for f in found] for kind in TEXT_TYPES}
+
+
+def _note_categories(column: ColumnFacts, found: list[Figures]) -> None:
+    counts: Counter[str] = Counter()
+    for figures in found:
+        listed: Any = figures.metrics[f"{column.name}.top_values"]
+        counts.update({entry["value"]: entry["count"] for entry in listed})
+    # A rare value hints that there are others which this data did not show.
+    if len(counts) <= _MAX_CATEGORIES and min(counts.values(), default=0) >= _ROWS_PER_CATEGORY:
+        column.categories = sorted(counts)

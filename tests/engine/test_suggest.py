@@ -48,13 +48,15 @@ def test_passes_on_a_real_file_and_fails_on_damaged_copies(lake):
 def test_finds_partitions_keys_and_categories(lake):
     def rows(status="NO"):
         zips = ["n/a", *map(str, range(10001, 10200))]
-        return {"id": range(200), "Status: #": ["1e3", status] * 100, "zip": zips}
+        keys = {"near_id": [0, *range(199)], "id": range(200)}
+        return keys | {"Status: #": ["1e3", status] * 100, "zip": zips}
 
     for n in range(3):
         lake.partition("orders", n, rows())
     job = suggested(lake, "orders")
     assert job.sources["orders"].partition == {"dt": "YYYYMMdd", "hour": "HH"}
     assert {"unique", "zip_typed", "schema"} <= set(job.measure_names)
+    assert job.measure("unique").columns == ("id",)
     assert failing(lake, job, range(3)) == {}
     lake.partition("orders", 3, rows(status="new"))
     assert failing(lake, job, [3]) == {"valid": "unhealthy"}
