@@ -58,7 +58,7 @@ function layout(data, isLarge) {
     showlegend: false,
     hovermode: "closest",
     xaxis: { ...axis, type: "date", showgrid: false, ...(first === last && around) },
-    yaxis: { ...axis, fixedrange: true, nticks: isLarge ? 10 : 5, ...(data.metric === "score" && percent) },
+    yaxis: { ...axis, fixedrange: true, separatethousands: true, nticks: isLarge ? 10 : 5, ...(data.metric === "score" && percent) },
     yaxis2: { overlaying: "y", visible: false, range: [0, 1], fixedrange: true },
     shapes: Object.entries(data.thresholds).map(([kind, y]) => ({
       type: "line", layer: "below", xref: "paper", x0: 0, x1: 1, y0: y, y1: y,

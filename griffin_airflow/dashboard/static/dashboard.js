@@ -22,6 +22,7 @@ async function send(url, options = {}) {
 function showPanel(isShown) {
   panel.hidden = !isShown;
   dispatchEvent(new Event("resize"));
+  document.querySelector(".cell:focus")?.scrollIntoView({ block: "nearest", inline: "center" });
 }
 
 async function openPanel(query) {
