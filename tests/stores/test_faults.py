@@ -97,7 +97,7 @@ def test_a_refused_write_is_an_error(opensearch_url, index):
     with ElasticsearchStore(server) as store:
         store.write([result(0)])
         Client(server).call("PUT", f"/{index}/_settings", {"index.blocks.write": True})
-        with pytest.raises(StoreError, match="refused 2 of 2 results with 403: cluster_block"):
+        with pytest.raises(StoreError, match="refused 3 of 3 documents with 403: cluster_block"):
             store.write([result(1), result(2)])
 
 
@@ -117,7 +117,7 @@ def test_busy_answers_and_busy_items_are_sent_again(opensearch_url, index):
         lines = request.body.splitlines(keepends=True)
         sent.append(len(lines) // 2)
         if len(sent) == 3:
-            request.body = b"".join(lines[:2])
+            request.body = b"".join(lines[:-2])
             request.headers.replace_header("content-length", str(len(request.body)))
             status, answer = request.forward()
             answer["items"].append({"index": {"status": 429, "error": {"type": "rejected"}}})
@@ -128,7 +128,7 @@ def test_busy_answers_and_busy_items_are_sent_again(opensearch_url, index):
         store = ElasticsearchStore(Server(url=url, index=index))
         store.write([result(0), result(1)])
         assert store.history("orders") == [result(0), result(1)]
-    assert sent == [2, 2, 2, 1]
+    assert sent == [3, 3, 3, 1]  # Two results, and the pointer to the newer.
 
 
 def test_a_silent_server_times_out(opensearch_url):

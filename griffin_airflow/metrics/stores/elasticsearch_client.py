@@ -108,7 +108,7 @@ class Client:
         batch[:] = [action for action, _ in failed]
         if failed:
             worst = min((outcome for _, outcome in failed), key=lambda o: _may_pass(o["status"]))
-            what = f"refused {len(failed):,} of {len(outcomes):,} results with"
+            what = f"refused {len(failed):,} of {len(outcomes):,} documents with"
             raise self._refusal(what, worst["status"], worst["error"])
 
     def _request(
