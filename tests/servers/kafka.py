@@ -61,6 +61,11 @@ class Broker:
         self._admin.create_topics([topic])[name].result(120)
         return name
 
+    def make_anew(self, topic):
+        self._admin.delete_topics([topic])[topic].result(120)
+        self.named_topic(topic)
+        self.send(topic, [(0, "once it is stored, the broker knows the new topic")])
+
     def send(self, topic, messages):
         """Each is a time in epoch seconds, and a dict, raw text, or None for a tombstone."""
         for n, (seconds, value) in enumerate(messages, 1):

@@ -53,6 +53,15 @@ def test_deleted_offsets_are_an_error(streams):
     assert streams.counts() == {}
 
 
+def test_offsets_are_not_applied_to_another_topic_of_the_same_name(streams):
+    streams.send(1, "a")
+    streams.round(0)
+    assert (streams.folder / "checkpoint/job").stat().st_mode & 0o777 == 0o700
+    streams.broker.make_anew(streams.source)
+    with pytest.raises(InputError, match=f"the topic '{streams.source}' was made anew"):
+        streams.round(10)
+
+
 def test_a_missing_topic_and_a_silent_broker_are_named(streams):
     kafka = streams.document["sources"]["src"]["kafka"]
     kafka["topics"] = "absent"

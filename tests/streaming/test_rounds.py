@@ -123,3 +123,12 @@ def test_a_union_of_topics_is_looked_up_in_a_file(streams, lake):
     streams.send(11, "", "y")
     assert not any(result.provisional for result in streams.round(20))
     assert streams.counts() == {0: (3, 1), 10: (1, 1)}
+
+
+def test_a_value_that_does_not_fit_its_declared_type_matches_nothing(streams):
+    for source in streams.document["sources"].values():
+        source["columns"] = {"id": "bigint"}
+    streams.send(1, [{"id": 1}, "a"], [{"id": 1, "more": "b"}, "z"])
+    [result] = streams.round(100)
+    assert (result.figures.total, result.figures.bad) == (2, 1)
+    assert [result.figures.metrics[kind] for kind in ("malformed", "target_malformed")] == [1, 1]

@@ -35,18 +35,23 @@ def _client_settings(kafka: Kafka, connections: Connections) -> dict[str, str]:
     return _DEFAULTS | dict(connections.get(kafka.conn_id or "", {})) | servers | kafka.config
 
 
-def check_topics(spark: SparkSession, job: Job, connections: Connections) -> None:
-    """Spark itself would retry for minutes, and then name neither broker nor topic."""
+def find_topics(spark: SparkSession, job: Job, connections: Connections) -> dict[str, str]:
+    """Kafka's id for each `SOURCE/TOPIC`.
+
+    For a fault, Spark itself would retry for minutes, and then name neither broker nor topic.
+    """
     java: Any = spark._jvm
     admin_class = java.org.apache.kafka.clients.admin.AdminClient
     if isinstance(admin_class, JavaPackage):  # What Py4J makes of a name that it cannot find.
         raise MeasureError("Spark lacks its Kafka connector; add it to `spark.packages`")
+    ids = {}
     for name, kafka in job.topics.items():
         settings, admin, topic = _client_settings(kafka, connections), None, ""
         try:
             admin = admin_class.create(settings)
             for topic in kafka.topics:
-                admin.describeTopics([topic]).allTopicNames().get()
+                found = admin.describeTopics([topic]).allTopicNames().get()[topic]
+                ids[f"{name}/{topic}"] = found.topicId().toString()
         except Py4JJavaError as error:
             cause = error.java_exception.getCause() or error.java_exception
             kind = cause.getClass().getSimpleName()
@@ -57,6 +62,7 @@ def check_topics(spark: SparkSession, job: Job, connections: Connections) -> Non
         finally:
             if admin is not None:
                 admin.close()
+    return ids
 
 
 def messages(spark: SparkSession, job: Job, connections: Connections) -> DataFrame:

@@ -16,6 +16,7 @@ class Checkpoint:
         self._job, self._files = job, HadoopFiles(spark)
         java: Any = spark._jvm
         self._path = java.org.apache.hadoop.fs.Path
+        self._owner_only = java.org.apache.hadoop.fs.permission.FsPermission("700")
         self._system = self._path(folder).getFileSystem(hadoop_configuration(spark))
         qualified = self._system.makeQualified(self._path(folder)).toString()
         self._root: str = qualified if "://" in qualified else qualified.replace(":/", ":///", 1)
@@ -28,10 +29,10 @@ class Checkpoint:
     def last_planned_batch(self) -> int:
         return max(self._numbers("spark/offsets"), default=-1)
 
-    def load(self) -> State:
+    def load(self, topic_ids: dict[str, str]) -> State:
         job, layout = self._job, layout_of(self._job)
         if not (saved := self._numbers("state")):
-            return self._first_state()
+            return self._first_state(topic_ids)
         stream = self._system.open(self._path(f"{self._root}/state/{max(saved)}"))
         try:
             state = State.model_validate_json(bytes(stream.readAllBytes()))
@@ -41,6 +42,10 @@ class Checkpoint:
             stream.close()
         if changed := [key for key in layout if layout[key] != state.layout.get(key)]:
             raise self._unusable(f"the {' and '.join(changed)} of {job.name} changed")
+        if others := [key for key, known in state.topic_ids.items() if topic_ids[key] != known]:
+            topic = others[0].rpartition("/")[2]
+            raise self._unusable(f"the topic {topic!r} was made anew, or is on other brokers")
+        state.topic_ids = topic_ids
         if state.batch > self.last_planned_batch():
             raise self._unusable("Spark's offsets are gone from it")
         return state
@@ -53,13 +58,16 @@ class Checkpoint:
         unused = set(self._numbers("rows")) - {segment.batch for segment in state.segments}
         self._remove(*(f"state/{n}" for n in older), *(f"rows/{batch}" for batch in unused))
 
-    def _first_state(self) -> State:
+    def _first_state(self, topic_ids: dict[str, str]) -> State:
         assert self._job.stream
         if self._job.stream.clear:
             self._remove("spark", "rows")
         elif self.last_planned_batch() >= 0:
             raise self._unusable("it has offsets but no state")
-        state = State(layout=layout_of(self._job))
+        if not self._system.exists(root := self._path(self._root)):
+            self._system.mkdirs(root)
+            self._system.setPermission(root, self._owner_only)  # It will hold messages.
+        state = State(layout=layout_of(self._job), topic_ids=topic_ids)
         self.save(state)
         return state
 

@@ -11,7 +11,7 @@ from griffin_airflow.engine import sql
 from griffin_airflow.engine.failures import NoDataError
 from griffin_airflow.engine.sources.layouts import MALFORMED
 from griffin_airflow.engine.streaming.checkpoint import Checkpoint
-from griffin_airflow.engine.streaming.schemas import widened
+from griffin_airflow.engine.streaming.schemas import declared_schema, widened
 from griffin_airflow.engine.streaming.state import Segment, State, Tally
 from griffin_airflow.engine.tables import WINDOW, Table
 from griffin_airflow.engine.workspace import Workspace, attempt_each, unwrap
@@ -78,6 +78,14 @@ class Lake:
         rows = self.spark.read.schema(_COLUMNS).parquet(*map(self.checkpoint.rows, batches))
         return rows.where(f"source = {list(self.job.topics).index(source)}")
 
+    def is_sound(self, source: str) -> str:
+        """A value that does not fit its declared type is read as null, and would match another."""
+        if not (declared := declared_schema(self.job, source)):
+            return f"({_IS_OBJECT})"
+        schema = sql.literal(declared.add(MALFORMED, t.StringType()).json())
+        parsed = f"from_json(value, {schema}, map('columnNameOfCorruptRecord', '{MALFORMED}'))"
+        return f"({_IS_OBJECT} AND {parsed}.{MALFORMED} IS NULL)"
+
     def _survey(self, source: str, batch: int) -> tuple[t.StructType, dict[int, Tally]]:
         rows, schema, is_malformed = self.read(source, [batch]), t.StructType(), "false"
         if self.job.topics[source].value == "json":
@@ -88,7 +96,7 @@ class Lake:
                 texts = rows.where("value RLIKE '^\\\\s*[{]'").select("value")
                 schema = reader.option("dropFieldIfAllNull", True).json(texts).schema
             is_doubtful = str(bool(declared) or MALFORMED in schema.names)
-            is_malformed = f"({is_doubtful} OR {is_malformed}) AND NOT {_IS_OBJECT}"
+            is_malformed = f"({is_doubtful} OR {is_malformed}) AND NOT {self.is_sound(source)}"
         kinds = {
             "tombstones": "value IS NULL",
             "malformed": f"value IS NOT NULL AND {is_malformed}",
@@ -132,8 +140,9 @@ class TopicReader:
         if any(segment.has_malformed for segment in segments):
             if not self.schema:
                 raise MeasureError(f"{label} has had no JSON object yet")
-            text = f"if({_IS_OBJECT}, value, NULL)"
-            tests += [_IS_OBJECT] * self.skips_malformed
+            is_sound = self.lake.is_sound(self.name)
+            text = f"if({is_sound}, value, NULL)"
+            tests += [is_sound] * self.skips_malformed
         if not self.schema:
             raise NoDataError(Status.EMPTY, f"{label} has no rows")
         parsed = f"from_json({text}, {sql.literal(self.schema.json())}) AS __parsed"

@@ -6,12 +6,11 @@ from contextlib import closing
 
 from pyspark.sql import types as t
 
-from griffin_airflow.engine import sql
 from griffin_airflow.engine.planner import measure_batch
 from griffin_airflow.engine.sources.readers import open_readers
 from griffin_airflow.engine.streaming.lake import Lake, TopicReader
 from griffin_airflow.engine.streaming.ranges import RangedCohort, ranged
-from griffin_airflow.engine.streaming.schemas import with_awaited
+from griffin_airflow.engine.streaming.schemas import declared_schema, with_awaited
 from griffin_airflow.engine.streaming.state import State
 from griffin_airflow.engine.workspace import Connections, Workspace
 from griffin_airflow.metrics.results import Measurement
@@ -41,14 +40,7 @@ def measure_windows(
 
 def _schemas(lake: Lake, state: State) -> dict[str, t.StructType]:
     declared = {
-        name: t.StructType(
-            [
-                t.StructField(c, t.DataType.fromDDL(sql.type_name(kind)))
-                for c, kind in columns.items()
-            ]
-        )
-        for name in lake.job.topics
-        if (columns := lake.job.sources[name].columns)
+        name: schema for name in lake.job.topics if (schema := declared_schema(lake.job, name))
     }
     seen = {name: t.StructType.fromJson(schema) for name, schema in state.schemas.items()}
     return with_awaited(lake.job, seen | declared) | declared

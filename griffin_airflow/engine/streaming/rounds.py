@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from griffin_airflow.engine.failures import SPARK_FAILURES, describe
 from griffin_airflow.engine.measuring import measure
-from griffin_airflow.engine.streaming.brokers import check_topics, messages
+from griffin_airflow.engine.streaming.brokers import find_topics, messages
 from griffin_airflow.engine.streaming.checkpoint import Checkpoint
 from griffin_airflow.engine.streaming.lake import Lake
 from griffin_airflow.engine.streaming.ledger import Ledger
@@ -49,8 +49,8 @@ class Rounds:
     def run(self, now: datetime | None = None) -> None:
         """Reads every topic to the end that it has `now`."""
         with self._plain_errors():
-            ledger = Ledger(self._job, self._checkpoint.load())
-            check_topics(self._spark, self._job, self._connections)
+            topic_ids = find_topics(self._spark, self._job, self._connections)
+            ledger = Ledger(self._job, self._checkpoint.load(topic_ids))
             self._take_all(ledger, now or datetime.now(UTC))
 
     def _take_all(self, ledger: Ledger, now: datetime) -> None:

@@ -6,8 +6,17 @@ from functools import reduce
 
 from pyspark.sql import types as t
 
+from griffin_airflow.engine import sql
 from griffin_airflow.jobs.job import Job
 from griffin_airflow.jobs.measures import Accuracy, Completeness, ReferentialIntegrity
+
+
+def declared_schema(job: Job, source: str) -> t.StructType:
+    """It has no fields unless the source gives its `columns`."""
+    columns = (job.sources[source].columns or {}).items()
+    return t.StructType(
+        [t.StructField(name, t.DataType.fromDDL(sql.type_name(kind))) for name, kind in columns]
+    )
 
 
 def widened(known: t.StructType, new: t.StructType) -> t.StructType:

@@ -40,6 +40,8 @@ class OpenWindow(BaseModel):
 class State(BaseModel):
     version: Literal[1] = 1
     layout: dict[str, Any]
+    topic_ids: dict[str, str] = Field(default_factory=dict)
+    """Offsets mean nothing in another topic of the same name."""
     job_digest: str = ""
     batch: int = -1
     """The last of Spark's batches that is counted in here."""
