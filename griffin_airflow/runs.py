@@ -17,14 +17,6 @@ Measurer = Callable[[Sequence[Window]], Iterable[Sequence[Measurement]]]
 """Runs the engine somewhere, and gives back each batch as it is done."""
 
 
-def range_windows(job: Job, start: datetime, end: datetime) -> list[Window]:
-    """The windows of a backfill from `start` up to, but not including, `end`."""
-    refuse_unwindowed_backfill(job)
-    if end <= start:
-        raise InputError(f"the range ends at {end.isoformat()}, which is not after its start")
-    return job.windows(Window(start, end))
-
-
 def refuse_unwindowed_backfill(job: Job) -> None:
     if job.spark_measures and not job.is_windowed:
         raise InputError(
@@ -39,7 +31,7 @@ def without_results(job: Job, windows: Sequence[Window], store: Store) -> list[W
     for batch in batches(windows):
         for result in store.read(job.name, batch):
             is_unfinished = result.measuring or result.provisional
-            if not is_unfinished and result.problem not in (Status.ERROR, Status.MISSING):
+            if not is_unfinished and result.status not in (Status.ERROR, Status.MISSING):
                 settled[result.window].add(result.measure)
     names = {measure.name for measure in job.spark_measures}
     return [window for window in windows if not names <= settled[window]]

@@ -2,6 +2,7 @@
 
 import configparser
 import os
+import re
 from pathlib import Path
 
 from griffin_airflow.errors import InputError
@@ -33,3 +34,11 @@ def option(name: str, section: str = "griffin") -> str | None:
             raise InputError(f"{path}: is not a valid INI file in UTF-8") from None
         value = parser.get(section, name, fallback="")
     return _expanded(value.strip()) or None
+
+
+def remote_executor() -> str | None:
+    """An executor that runs tasks on other machines, where `griffin_home` is another folder."""
+    if os.environ.get("AIRFLOW_IS_K8S_EXECUTOR_POD"):  # Its pods are told that they are local.
+        return "KubernetesExecutor"
+    executors = map(str.strip, re.split("[,;]", option("executor", section="core") or ""))
+    return next((name for name in executors if name and not name.endswith("LocalExecutor")), None)

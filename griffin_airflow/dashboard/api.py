@@ -102,9 +102,10 @@ def health(board: BoardDep) -> dict[str, int]:
 def _find(jobs: dict[str, JobView], name: str) -> tuple[JobView | None, str | None]:
     """A metric's name is a job's, `JOB/MEASURE`, or that of one job's external measure."""
     job, _, measure = name.partition("/")
-    if job in jobs:
-        return jobs[job], measure or None
     owners = [j for j in jobs.values() if j.card and any(m.name == name for m in j.card.external)]
+    # What was published before its job was known must not keep later values from their checks.
+    if job in jobs and not (owners and _is_only_published(jobs[job])):
+        return jobs[job], measure or None
     if len(owners) > 1:
         raise InputError(f"several jobs have a measure {name!r}; write JOB/{name}")
     return (owners[0], name) if owners else (None, None)

@@ -13,6 +13,7 @@ from griffin_airflow import settings
 from griffin_airflow.dashboard import host
 from griffin_airflow.dashboard.cards import CARDS, CATALOGS, Asset, Card, Catalog
 from griffin_airflow.dashboard.drafts import JOBS, MEASURES, SavedJob, SavedMeasure
+from griffin_airflow.dashboard.history import as_gated
 from griffin_airflow.dashboard.jobs import RANK, JobView, MeasureView
 from griffin_airflow.errors import GriffinError, InputError, StoreError
 from griffin_airflow.factories import TAG, _as_id
@@ -38,7 +39,7 @@ class Board:
         self.jobs = {
             name: job
             for name, job in sorted(self.all_jobs.items())
-            if self.may_read(job.dag_id) and not (job.card and job.card.retired)
+            if self.may_read(job.dag_id) and not (job.card and job.card.retired_at)
         }
         in_use = {None, *(job.store for job in self.jobs.values())}
         self.problems = [text for store, text in self._failures.items() if store in in_use]
@@ -133,18 +134,17 @@ class Board:
 
     def _read_latest(self, store: str | None, jobs: dict[str, JobView]) -> None:
         try:
-            results = self.store(store).latest()
+            for result in self.store(store).latest():
+                job = jobs.setdefault(result.job, JobView(result.job, store=store))
+                if job.store == store:
+                    period = job.due_round
+                    shown = as_gated(self.store(store), result, period) if period else result
+                    job.latest[result.measure] = shown
         except GriffinError as error:
             # Where every job names a store, there need be no default one.
             is_unused = store is None and jobs and all(job.store for job in jobs.values())
             if not (is_unused and isinstance(error, InputError)):
                 self._failures[store] = str(error)
-            return
-        for result in results:
-            if result.job not in jobs:
-                jobs[result.job] = JobView(result.job, store=store)
-            if jobs[result.job].store == store:
-                jobs[result.job].latest[result.measure] = result
 
     def _dag_of(self, job: JobView) -> str | None:
         own = self.dags.get(_as_id(job.name))

@@ -1,6 +1,7 @@
 """What tasks tell the web server about jobs and tables. It travels in Airflow's Variables."""
 
 import re
+from datetime import datetime
 from hashlib import sha256
 from typing import Literal, Self
 
@@ -9,14 +10,14 @@ from pydantic import Field
 from griffin_airflow.jobs.job import Job
 from griffin_airflow.jobs.measures import External
 from griffin_airflow.jobs.schedule import Schedule
+from griffin_airflow.jobs.secrets import LOGIN, is_secret
 from griffin_airflow.jobs.sources import Source
 from griffin_airflow.jobs.spark import SparkOptions
-from griffin_airflow.jobs.windows import CronGrid, IntervalGrid
+from griffin_airflow.jobs.windows import CronGrid, Grid, IntervalGrid
 from griffin_airflow.metrics.results import Value
 
 CARDS, CATALOGS = "griffin.job.", "griffin.catalog."
-_SECRET = re.compile(r"pass|pwd|secret|token|key|credential|jaas|url|uri|auth|\.sas", re.IGNORECASE)
-_LOGIN = re.compile(r"(?<=://)[^/@:]*:[^/]*@")
+_SUSPECT = re.compile(r"pass|pwd|token|key|credential|jaas|url|uri|auth|\.sas", re.IGNORECASE)
 
 
 class Stored(Value):
@@ -42,18 +43,20 @@ class Asset(Value):
     def of(cls, job: Job, name: str) -> Self:
         source = job.sources[name]
         place = source.table or ", ".join(source.path) or f"source {name} of {job.name}"
-        location = _LOGIN.sub("", place)
+        location = LOGIN.sub("", place)
         is_derived = source.query or source.where or source.prepare
-        may_be_secret = (
+        downloads = [*job.spark.repositories, *job.spark.jars, job.spark.staging]
+        settings = [*source.options.items(), *job.spark.conf.items(), ("", downloads)]
+        is_private = (
             location != place
             or (source.jdbc and source.jdbc.login)
-            or any(map(_SECRET.search, [*source.options, *job.spark.conf]))
+            or any(_SUSPECT.search(key) or is_secret(key, str(value)) for key, value in settings)
         )
         if source.jdbc:
             location = f"{source.jdbc.conn_id}: {location}"
         if is_derived and not source.query:
             location += f" (as {job.name} prepares it)"
-        if is_derived or may_be_secret or job.stream:
+        if is_derived or is_private or job.stream:
             return cls(name=name, location=location)
         fields = source.model_dump(exclude_defaults=True, exclude={"offset", "length", "done_file"})
         if source.is_windowed and str(job.zone) != "UTC":
@@ -90,12 +93,14 @@ class Card(Stored):
     description: str | None = None
     schedule: Schedule | None = None
     """That of the results' windows."""
+    rounds: Schedule | None = None
+    """That of a streaming job's runs, each of which covers many windows."""
     allow_empty: bool = False
     measures: dict[str, Entry]
     external: tuple[External, ...] = ()
     assets: dict[str, Asset] = Field(default_factory=dict)
-    retired: bool = False
-    """It was deleted in the form, so its old results are no longer shown."""
+    retired_at: datetime | None = None
+    """When it was deleted in the form. Its old results are no longer shown."""
 
     @classmethod
     def of(cls, job: Job, dag_id: str, store: str | None) -> Self:
@@ -105,7 +110,8 @@ class Card(Stored):
             store=store,
             organization=job.organization,
             description=job.description,
-            schedule=_window_schedule(job),
+            schedule=_schedule(job, job.grid),
+            rounds=_schedule(job, job.run_grid) if job.stream else None,
             allow_empty=job.allow_empty,
             measures={
                 m.name: Entry(
@@ -133,11 +139,11 @@ class Card(Stored):
         return Job(**shared, schedule=self.schedule, measures=self.external)
 
 
-def _window_schedule(job: Job) -> Schedule | None:
-    if not (grid := job.grid):
+def _schedule(job: Job, grid: Grid | None) -> Schedule | None:
+    if not grid:
         return None
     if job.schedule and job.schedule.grid == grid:
-        return job.schedule
+        return job.schedule.model_copy(update={"start_after": job.start_after})
     return Schedule(
         interval=grid.step if isinstance(grid, IntervalGrid) else None,
         cron=grid.cron if isinstance(grid, CronGrid) else None,

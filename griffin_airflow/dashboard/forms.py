@@ -1,5 +1,6 @@
 """Creates, edits, deletes and exports the form's measures and jobs."""
 
+from datetime import UTC, datetime
 from typing import TypeVar
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
@@ -10,9 +11,9 @@ from griffin_airflow.dashboard.cards import CARDS, Asset, Card
 from griffin_airflow.dashboard.drafts import JOBS, MEASURES, SavedJob, SavedMeasure
 from griffin_airflow.dashboard.guards import Body
 from griffin_airflow.dashboard.rendering import render
-from griffin_airflow.jobs.griffin.converting import _as_yaml
 from griffin_airflow.jobs.job import Job
 from griffin_airflow.jobs.validation import validate
+from griffin_airflow.jobs.writing import as_yaml
 
 T = TypeVar("T")
 
@@ -77,7 +78,7 @@ def save_job(request: Request, board: BoardDep, body: Body) -> None:
         board.caller.must_edit(draft.name)
     else:
         board.require_stores()
-        was_ours = (card := board.cards.get(draft.name)) and card.retired
+        was_ours = (card := board.cards.get(draft.name)) and card.retired_at
         if not was_ours and draft.name in board.all_jobs.keys() | board.dags.keys():
             raise HTTPException(409, f"There is already a job or a DAG called {draft.name!r}.")
     measure = _named(board.form_measures, draft.measure)
@@ -89,7 +90,8 @@ def delete_job(board: BoardDep, name: str) -> None:
     """Its results stay in the store, and show again if a job takes its name."""
     _named(board.form_jobs, name)
     board.caller.must_edit(name)
-    host.save(CARDS + name, board.cards[name].model_copy(update={"retired": True}))
+    retired = board.cards[name].model_copy(update={"retired_at": datetime.now(UTC)})
+    host.save(CARDS + name, retired)
     host.forget(JOBS + name)
 
 
@@ -102,7 +104,7 @@ def export(board: BoardDep, job: str = "", measure: str = "") -> Response:
 
 def _download(job: Job) -> Response:
     headers = {"content-disposition": f'attachment; filename="{job.name}.yaml"'}
-    return Response(_as_yaml(job), media_type="application/yaml", headers=headers)
+    return Response(as_yaml(job), media_type="application/yaml", headers=headers)
 
 
 def _save_job(saved: SavedJob, measure: SavedMeasure) -> None:

@@ -1,22 +1,22 @@
 """A measure's past: as a chart's data, as a row of a grid, and as the start of its trouble."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from itertools import takewhile
 from typing import Any
 
 from griffin_airflow.dashboard.jobs import JobView, MeasureView
-from griffin_airflow.jobs.windows import INSTANT, Window
+from griffin_airflow.jobs.windows import EPOCH, INSTANT, Window
 from griffin_airflow.metrics.results import Result, Status
 from griffin_airflow.metrics.stores.base import Store
 from griffin_airflow.metrics.stores.points import Point, numeric_metrics, plotted, thinned
 
 MAX_POINTS, RECENT_POINTS, DRAWN_POINTS, GRID_WINDOWS, STREAK = 20_000, 100, 400, 24, 200
-_EPOCH = datetime.fromtimestamp(0, UTC)
+_TOP = 99.9999
 
 
 def moment(microseconds: int) -> datetime:
-    return _EPOCH + timedelta(microseconds=microseconds)
+    return EPOCH + timedelta(microseconds=microseconds)
 
 
 def window_of(point: Point) -> Window:
@@ -43,6 +43,8 @@ def chart(store: Store, view: MeasureView, period: Period, metric: str = "") -> 
         read = {r.window: plotted(r, metric) for r in _results(store, view, points)}
         points = [p._replace(**read.get(window_of(p), {"value": None})) for p in points]  # type: ignore[arg-type]
     metric = metric or next(iter(metrics), "")
+    if metric == "score":  # Or the chart would round one bad row in a billion up to 100%.
+        points = [p._replace(value=_TOP) if _TOP < (p.value or 0) < 100 else p for p in points]
     lines = {"fail": sample.fail_below, "warn": sample.warn_below} if sample else {}
     return {
         "job": view.job.name,
@@ -82,6 +84,15 @@ def grid(
         for point in store.points(job.name, end=end, limit=limit)
     }
     return sorted(windows | {window for _, window in cells})[-GRID_WINDOWS:], cells
+
+
+def as_gated(store: Store, newest: Result, period: Window) -> Result:
+    """A stream's worst result in a run's period, as its newest window is still filling up."""
+    found = store.history(newest.job, newest.measure, end=period.end, limit=STREAK)
+    if newest.status is Status.ERROR or not found:
+        return newest
+    filled = [r for r in found if r.window.start >= period.start and r.status is not Status.EMPTY]
+    return max(reversed(filled), key=lambda result: result.status.severity, default=found[-1])
 
 
 def trouble(store: Store, result: Result) -> list[Point]:

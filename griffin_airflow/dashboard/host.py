@@ -109,7 +109,9 @@ def _parsed(model: Any, key: str, text: str | None) -> Any:
     try:
         return model.model_validate_json(text or "")
     except ValidationError:
-        raise StoreError(f"the Variable {key} is damaged or too new; delete it") from None
+        raise StoreError(
+            f"the Variable {key} is damaged, or a newer griffin-airflow wrote it"
+        ) from None
 
 
 def save(key: str, value: Stored) -> None:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from griffin_airflow.dashboard.cards import Card
 from griffin_airflow.dashboard.host import Dag
+from griffin_airflow.jobs.schedule import Schedule
 from griffin_airflow.jobs.windows import Window
 from griffin_airflow.metrics.results import Result, Status
 
@@ -47,10 +48,12 @@ class JobView:
     @cached_property
     def due(self) -> Window | None:
         """The newest window that should have a result by now."""
-        schedule = self.card.schedule if self.card else None
-        if not (schedule and schedule.grid):
-            return None
-        return schedule.grid.window_before(datetime.now(UTC) - schedule.start_after)
+        return _newest_due(self.card.schedule) if self.card else None
+
+    @cached_property
+    def due_round(self) -> Window | None:
+        """For a streaming job, the period of the newest run that should have begun."""
+        return _newest_due(self.card.rounds) if self.card else None
 
     @cached_property
     def measures(self) -> list["MeasureView"]:
@@ -94,7 +97,8 @@ class MeasureView:
             return False
         window = self.result.window
         if self.job.card:
-            return bool(self.job.due and window.start < self.job.due.start)
+            due = self.job.due_round or self.job.due
+            return bool(due and window.start < due.start)
         # With no schedule on record, the next window is taken to be as long as the last.
         return (
             window.start < window.end
@@ -111,3 +115,9 @@ class MeasureView:
         is_bad = self.result and self.result.status is not Status.HEALTHY
         score = self.result.figures.score if self.result and is_bad else None
         return RANK[self.state], 100 if score is None else score, self.job.name, self.name
+
+
+def _newest_due(schedule: Schedule | None) -> Window | None:
+    if not (schedule and schedule.grid):
+        return None
+    return schedule.grid.window_before(datetime.now(UTC) - schedule.start_after)

@@ -1,8 +1,9 @@
 """Turns the Airflow connections that a job's sources and sinks name into their credentials."""
 
 import json
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlsplit
 
 from griffin_airflow.errors import InputError
 from griffin_airflow.hooks.connections import get_connection
@@ -37,6 +38,24 @@ def source_connections(job: Job, *, streaming: bool = False) -> dict[str, dict[s
         for name, source in job.sources.items()
         if source.jdbc
     }
+
+
+def refuse_cleartext(job: Job, url: str, connections: Mapping[str, Mapping[str, str]]) -> None:
+    """On Spark Connect, a source's password travels with the query."""
+    address, *options = url.lower().split(";")
+    is_near = urlsplit(address).hostname in ("localhost", "127.0.0.1", "::1")
+    # The client turns TLS on for a token too.
+    is_encrypted = any(o == "use_ssl=true" or o.startswith("token=") for o in options)
+    exposed = [
+        conn_id
+        for conn_id, given in connections.items()
+        if given.get("password") or "password=" in given.get("url", "").lower()
+    ]
+    if exposed and not (is_near or is_encrypted):
+        raise InputError(
+            f"{job.where}: the password of {exposed[0]!r} would go to Spark Connect unencrypted; "
+            "set `use_ssl` for that server"
+        )
 
 
 def sink_logins(job: Job) -> dict[HttpSink, str]:

@@ -1,20 +1,22 @@
 """Chooses where a job's Spark runs: through `spark-submit`, or on a Spark Connect server."""
 
+import json
 import os
 import posixpath
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from airflow.sdk.log import mask_secret
 
 from griffin_airflow import settings
+from griffin_airflow.engine import catalog_tables
 from griffin_airflow.engine.batch_files import write_batches
 from griffin_airflow.engine.submitted import Request
 from griffin_airflow.errors import GriffinError, MeasureError
 from griffin_airflow.hooks.connections import get_connection
-from griffin_airflow.hooks.sources import source_connections
+from griffin_airflow.hooks.sources import refuse_cleartext, source_connections
 from griffin_airflow.hooks.staging import file_system
 from griffin_airflow.jobs.job import Job
 from griffin_airflow.jobs.windows import Window
@@ -28,6 +30,9 @@ class Application(Protocol):
     def measure(self, windows: Sequence[Window], staging: str) -> None:
         """Blocks until every batch is in staging. It may run on any thread."""
 
+    def list_tables(self, databases: list[str], staging: str) -> dict[str, Any]:
+        """What `catalog_tables.list_tables` finds."""
+
     def kill(self) -> None: ...
 
 
@@ -37,16 +42,22 @@ def spark_connection(job: Job, conn_id: str | None = None) -> "Connection | None
     return get_connection(conn_id, f"{job.where}: Spark") if conn_id else None
 
 
+def connect_url(connection: "Connection | None") -> str | None:
+    """None if Spark is reached through `spark-submit`."""
+    if not connection:
+        return os.environ.get("SPARK_REMOTE")
+    if connection.conn_type not in ("spark_connect", "spark-connect"):
+        return None
+    from airflow.providers.apache.spark.hooks.spark_connect import SparkConnectHook
+
+    return SparkConnectHook(connection.conn_id).get_connection_url()
+
+
 def spark_application(job: Job, conn_id: str | None = None) -> Application:
     """Every connection is looked up here, before anything starts."""
     connection = spark_connection(job, conn_id)
-    if connection and connection.conn_type in ("spark_connect", "spark-connect"):
-        from airflow.providers.apache.spark.hooks.spark_connect import SparkConnectHook
-
-        return _OverConnect(job, SparkConnectHook(connection.conn_id).get_connection_url())
-    if not connection and (remote := os.environ.get("SPARK_REMOTE")):
-        return _OverConnect(job, remote)
-    return _Submitted(job, connection)
+    url = connect_url(connection)
+    return _OverConnect(job, url) if url else _Submitted(job, connection)
 
 
 class _Submitted:
@@ -58,6 +69,12 @@ class _Submitted:
     def measure(self, windows: Sequence[Window], staging: str) -> None:
         request = Request(job=self._job, windows=list(windows), staging=staging)
         self._hook.run("griffin_airflow.engine.submitted", request.model_dump_json(), staging)
+
+    def list_tables(self, databases: list[str], staging: str) -> dict[str, Any]:
+        request = json.dumps({"databases": databases, "staging": staging})
+        self._hook.run(catalog_tables.__name__, request, staging)
+        files, folder = file_system(staging)
+        return dict(json.loads(files.cat_file(f"{folder}/{catalog_tables.FILE}")))
 
     def kill(self) -> None:
         self._hook.on_kill()
@@ -71,6 +88,7 @@ class _OverConnect:
         self._spark: SparkSession | None = None
         for token in re.findall(";token=([^;]+)", url):  # As the URL spells it.
             mask_secret(token)
+        refuse_cleartext(job, url, self._connections)
 
     def measure(self, windows: Sequence[Window], staging: str) -> None:
         from griffin_airflow.engine.measuring import measure
@@ -91,6 +109,12 @@ class _OverConnect:
         except Exception as error:
             cause = str(error).strip().partition("\n")[0][:400]
             raise MeasureError(f"the run on Spark Connect failed: {cause}") from None
+
+    def list_tables(self, databases: list[str], staging: str) -> dict[str, Any]:
+        from griffin_airflow.engine.session import connect_session
+
+        with connect_session(self._url) as self._spark:
+            return catalog_tables.list_tables(self._spark, databases)
 
     def kill(self) -> None:
         if self._spark:

@@ -40,13 +40,9 @@ async def aopen_store(conn_id: str | None = None) -> Store:
 
 
 def _default_store() -> Store:
-    executors = re.split("[,;]", settings.option("executor", section="core") or "")
-    elsewhere = [e for e in map(str.strip, executors) if e and not e.endswith("LocalExecutor")]
-    if os.environ.get("AIRFLOW_IS_K8S_EXECUTOR_POD"):  # Its pods are told that they are local.
-        elsewhere = ["KubernetesExecutor"]
-    if elsewhere:
+    if executor := settings.remote_executor():
         raise InputError(
-            f"{elsewhere[0]} runs tasks on other machines, and each would write its own SQLite "
+            f"{executor} runs tasks on other machines, and each would write its own SQLite "
             "file; set `[griffin] store_conn_id` ($AIRFLOW__GRIFFIN__STORE_CONN_ID) or the job's "
             "`store` to a PostgreSQL or Elasticsearch connection"
         )

@@ -1,14 +1,14 @@
 """Runs a streaming round through `spark-submit`, and hands over its updates one at a time."""
 
-import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import count
 
+from griffin_airflow import settings
 from griffin_airflow.engine.streaming import submitted
 from griffin_airflow.errors import InputError, MeasureError
 from griffin_airflow.hooks.sources import source_connections
-from griffin_airflow.hooks.spark import spark_connection
+from griffin_airflow.hooks.spark import connect_url, spark_connection
 from griffin_airflow.hooks.staging import Staging, file_system
 from griffin_airflow.hooks.submit import GriffinSubmitHook
 from griffin_airflow.jobs.job import Job
@@ -19,13 +19,16 @@ class SubmittedRound:
     def __init__(self, job: Job, conn_id: str | None) -> None:
         assert job.stream
         connection = spark_connection(job, conn_id)
-        is_connect = "connect" in (connection.conn_type or "") if connection else False
-        if is_connect or (not connection and os.environ.get("SPARK_REMOTE")):
+        if connect_url(connection):
             raise InputError(f"{job.where}: streaming needs spark-submit, not Spark Connect")
         self._job, self._is_running = job, False
         self._hook = GriffinSubmitHook(job, connection, source_connections(job, streaming=True))
-        if not self._hook.is_local and not job.stream.checkpoint:
-            raise InputError(f"{job.where}: on a cluster, give a shared `stream.checkpoint`")
+        elsewhere = settings.remote_executor() if self._hook.is_local else "a cluster"
+        if elsewhere and not job.stream.checkpoint:
+            raise InputError(
+                f"{job.where}: with {elsewhere}, the next run may be on another machine; "
+                "give a `stream.checkpoint` that all of them reach"
+            )
 
     def updates(self, checkpoint: str, staging: Staging) -> Iterator[Update]:
         """Asking for the next update tells Spark that the last one is stored."""

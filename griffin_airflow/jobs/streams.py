@@ -7,14 +7,11 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, SecretStr, field_validator, model_validator
 
 from griffin_airflow.jobs.fields import Delay, Length, Many, Model, Setting, Text
+from griffin_airflow.jobs.secrets import is_secret
 from griffin_airflow.jobs.windows import IntervalGrid, Window
 
 MAX_WINDOWS_IN_RANGE = 2000
 ORIGIN = datetime(1970, 1, 5, tzinfo=UTC)  # Where every grid of intervals starts.
-
-
-def is_secret(setting: str) -> bool:
-    return bool(re.search(r"password|secret|jaas\.config|keystore\.key", setting.lower()))
 
 
 def is_sparks_own(setting: str) -> bool:

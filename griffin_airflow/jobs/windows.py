@@ -12,6 +12,7 @@ from datetime import UTC, datetime, timedelta, tzinfo
 
 from griffin_airflow.errors import InputError
 
+EPOCH = datetime.fromtimestamp(0, UTC)
 INSTANT = timedelta(microseconds=1)
 _A_MONDAY = datetime(1970, 1, 5)
 
@@ -36,7 +37,7 @@ class Window:
     @property
     def tmst(self) -> int:
         """Griffin's timestamp: the start, in milliseconds since the epoch."""
-        return (self.start - datetime.fromtimestamp(0, UTC)) // timedelta(milliseconds=1)
+        return (self.start - EPOCH) // timedelta(milliseconds=1)
 
     def describe(self, zone: tzinfo = UTC) -> str:
         start, end = self.start.astimezone(zone), self.end.astimezone(zone)

@@ -13,7 +13,7 @@ from griffin_airflow.jobs.fields import Name, nearest
 from griffin_airflow.jobs.job import Job
 from griffin_airflow.jobs.measures.external import External
 from griffin_airflow.jobs.validation import validate
-from griffin_airflow.jobs.windows import Window
+from griffin_airflow.jobs.windows import EPOCH, Window
 from griffin_airflow.metrics.health import judge
 from griffin_airflow.metrics.recording import record
 from griffin_airflow.metrics.results import Figures, Measurement, Result, Run, Status
@@ -135,7 +135,7 @@ def _measurement(
     document: Document, job: Job | None, window: Window | None, now: datetime, label: str
 ) -> Measurement:
     measure = _declared(job, document.name, label) if job else External(name=document.name)
-    moment = datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=document.tmst)
+    moment = EPOCH + timedelta(milliseconds=document.tmst)
     if job and (grid := job.grid):
         window = grid.window_at(moment)
     total, bad = _counts(measure, document.value, label) if measure.is_scored else (None, None)

@@ -1,6 +1,5 @@
 """The task that records a catalog's tables as data assets for the dashboard."""
 
-import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +12,8 @@ from griffin_airflow.jobs.validation import validate
 from griffin_airflow.operators.tasks import reporting
 
 if TYPE_CHECKING:
-    from griffin_airflow.hooks.submit import GriffinSubmitHook
+    from griffin_airflow.dashboard.cards import Asset
+    from griffin_airflow.hooks.spark import Application
 
 
 class GriffinCatalogOperator(BaseOperator):
@@ -32,10 +32,12 @@ class GriffinCatalogOperator(BaseOperator):
         super().__init__(**kwargs)
         self.databases = databases
         self.spark = spark
-        self._hook: GriffinSubmitHook | None = None
+        self._application: Application | None = None
 
     def execute(self, context: Context) -> int:
-        from griffin_airflow.dashboard.cards import CATALOGS, Asset, Catalog
+        from griffin_airflow.dashboard.cards import CATALOGS, Catalog
+        from griffin_airflow.hooks.spark import spark_application
+        from griffin_airflow.hooks.staging import task_staging
 
         with reporting(context):
             # Spark is launched for a job, and one that reads a table gets the Hive catalog.
@@ -46,41 +48,23 @@ class GriffinCatalogOperator(BaseOperator):
                 "spark": self.spark or {},
             }
             job = validate(Job, document, self.task_id)
-            found = self._list(context, job)
+            self._application = spark_application(job)
+            with task_staging(context, job) as staging:
+                found = self._application.list_tables(list(as_list(self.databases)), staging.uri)
         for name in found["unreadable"]:
             self.log.warning("The columns of %s cannot be read, so it is left out", name)
-        assets = tuple(
-            Asset(
-                **dict(
-                    Asset.of(job.model_copy(update={"sources": {name: Source(table=name)}}), name)
-                )
-                | table
-            )
-            for name, table in found["tables"].items()
-        )
+        assets = tuple(_asset(job, name, table) for name, table in found["tables"].items())
         catalog = Catalog(dag_id=self.dag_id, assets=assets)
         Variable.set(f"{CATALOGS}{self.dag_id}.{self.task_id}", catalog.model_dump_json())
         return len(assets)
 
     def on_kill(self) -> None:
-        if self._hook:
-            self._hook.on_kill()
+        if self._application:
+            self._application.kill()
 
-    def _list(self, context: Context, job: Job) -> Any:
-        from griffin_airflow.engine import catalog_tables
-        from griffin_airflow.hooks.spark import _OverConnect, _Submitted, spark_application
-        from griffin_airflow.hooks.staging import file_system, task_staging
 
-        databases, application = list(as_list(self.databases)), spark_application(job)
-        if isinstance(application, _OverConnect):
-            from griffin_airflow.engine.session import connect_session
+def _asset(job: Job, name: str, table: dict[str, Any]) -> "Asset":
+    from griffin_airflow.dashboard.cards import Asset
 
-            with connect_session(application._url) as spark:
-                return catalog_tables.list_tables(spark, databases)
-        assert isinstance(application, _Submitted)
-        self._hook = application._hook
-        with task_staging(context, job) as staging:
-            request = json.dumps({"databases": databases, "staging": staging.uri})
-            self._hook.run(catalog_tables.__name__, request, staging.uri)
-            files, folder = file_system(staging.uri)
-            return json.loads(files.cat_file(f"{folder}/{catalog_tables.FILE}"))
+    reader = job.model_copy(update={"sources": {name: Source(table=name)}})
+    return Asset(**dict(Asset.of(reader, name)) | table)

@@ -45,8 +45,8 @@ def leave_card(
         before = Variable.get(key, None)
         with suppress(ValidationError):
             old = Card.model_validate_json(before or "")
-            if old.retired and old.dag_id == card.dag_id:  # Deleted while this run was going.
-                return
+            if old.retired_at and old.retired_at > context["ti"].start_date:
+                return  # The form's job was deleted while this task was running.
             known = {asset.location: asset.columns for asset in old.assets.values()}
             card = card.with_columns({n: known.get(a.location, {}) for n, a in card.assets.items()})
         card = card.with_columns({n: c for result in results for n, c in result.columns.items()})

@@ -1,6 +1,5 @@
 """The task that measures a job on Spark and stores the results."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
@@ -121,6 +120,7 @@ class GriffinMeasureOperator(BaseOperator):
         from griffin_airflow.hooks.staging import task_staging
         from griffin_airflow.hooks.store import open_store
         from griffin_airflow.operators.measurer import StagedMeasurer
+        from griffin_airflow.operators.outcome import count_statuses
         from griffin_airflow.runs import run_job, without_results
 
         whole, job = job, self._part_to_run(job)
@@ -135,23 +135,18 @@ class GriffinMeasureOperator(BaseOperator):
                 self.log.info("Skipping %d windows that have results", asked - len(windows))
             batches = run_job(job, windows, store, measurer, this_run(context))
             batches = with_card(context, whole, self.store_conn_id, batches)
-            return self._follow(job, len(windows), batches)
+            return count_statuses(job, self._logged(job, len(windows), batches))
 
-    def _follow(self, job: Job, windows: int, batches: Iterator[list[Result]]) -> dict[str, int]:
-        """Logs each batch as it is stored, and fails at the end if a measure could not run."""
+    def _logged(
+        self, job: Job, windows: int, batches: Iterator[list[Result]]
+    ) -> Iterator[list[Result]]:
         from griffin_airflow.notifications.summary import describe
 
-        statuses: Counter[str] = Counter()
-        errors: list[str] = []
         done = 0
         for results in batches:
-            statuses.update(result.status.value for result in results)
-            errors += [describe(job, r) for r in results if r.status is Status.ERROR]
             done += len({result.window for result in results})
             for result in results:
                 if windows == 1 or result.status is not Status.HEALTHY:
                     self.log.info("%s", describe(job, result))
             self.log.info("Stored %d of %d windows", done, windows)
-        if errors:
-            raise MeasureError("\n  ".join([f"{job.name} could not be measured:", *errors[:10]]))
-        return dict(statuses)
+            yield results

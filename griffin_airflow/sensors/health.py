@@ -131,7 +131,7 @@ class GriffinHealthSensor(BaseSensorOperator):
             own=self.own,
         )
         link_to(context, job, job.windows(self._question.periods[-1])[-1])
-        if self.own and (job.stream or not job.spark_measures):  # No other task does it.
+        if self.own and not job.spark_measures:  # No other task does it.
             leave_card(context, job, self.store_conn_id)
 
     def _defer_until(self, deadline: float, context: Context) -> NoReturn:

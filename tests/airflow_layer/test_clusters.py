@@ -14,6 +14,7 @@ from pyarrow import parquet
 from demo.lake import build
 from griffin_airflow import load_job
 from griffin_airflow.errors import InputError, MeasureError
+from griffin_airflow.hooks.sources import refuse_cleartext
 from griffin_airflow.hooks.spark import spark_application
 from griffin_airflow.hooks.staging import Staging
 from griffin_airflow.hooks.submit import GriffinSubmitHook
@@ -140,6 +141,33 @@ def test_the_command_ships_code_and_job_but_no_secret(master, mode, tmp_path, mo
     assert "REQUEST = 'the job'" in seen["script"]
     assert "planted" not in command + seen["script"]
     assert ("planted" in str(seen["env"])) == (mode == "client")
+
+
+def test_a_secret_in_conf_stays_off_the_command_line(tmp_path, monkeypatch):
+    recorder = tmp_path / "spark-submit"
+    settings = 'open(sys.argv[sys.argv.index("--properties-file") + 1]).read()'
+    recorder.write_text(RECORDER.replace("dict(argv", f"dict(settings={settings}, argv"))
+    recorder.chmod(0o755)
+    (tmp_path / "spark-defaults.conf").write_text("spark.yarn.tags a,\\\n b")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("SPARK_CONF_DIR", str(tmp_path))
+    job = small_job(conf={"spark.hadoop.fs.s3a.secret.key": "planted\\1"})
+    GriffinSubmitHook(job, connection_to("yarn", "client"), {}).run("entry", "", "/staging")
+    seen = json.loads(Path(f"{recorder}.json").read_text())
+    assert "planted" not in " ".join(seen["argv"])
+    assert seen["settings"].splitlines() == [
+        "spark.yarn.tags a,\\",
+        " b",
+        r"spark.hadoop.fs.s3a.secret.key=planted\\1",
+    ]
+
+
+def test_a_password_goes_to_spark_connect_only_encrypted_or_on_this_machine():
+    for safe in ("sc://127.0.0.1:15002", "sc://far/;use_ssl=True", "sc://far/;token=t"):
+        refuse_cleartext(small_job(), safe, SECRETS)
+    refuse_cleartext(small_job(), "sc://far", {"shop": {"url": "jdbc:other://db"}})
+    with pytest.raises(InputError, match="password of 'shop' would go to Spark Connect"):
+        refuse_cleartext(small_job(), "sc://far:15002/;use_ssl=False", SECRETS)
 
 
 @pytest.mark.slow

@@ -167,6 +167,19 @@ def test_each_job_is_read_from_its_own_store_and_a_dead_one_is_said(airflow, tmp
     airflow.request("DELETE", f"/api/v2/variables/{CARDS}far")
 
 
+def test_a_name_published_too_early_is_judged_once_its_job_is_known(airflow):
+    def published():
+        [value] = airflow.request("POST", VALUES, json=document("late_paid", miss=1)).json()
+        return value["name"], value["metadata"]["status"]
+
+    assert published() == ("late_paid", "healthy")
+    leave_card(airflow, job("late"))
+    assert published() == ("late", "unhealthy")
+    for name in ("late", "late_paid/late_paid"):
+        airflow.request("DELETE", f"{VALUES}?metricName={name}")
+    airflow.request("DELETE", f"/api/v2/variables/{CARDS}late")
+
+
 def test_the_form_takes_only_known_assets_and_columns(airflow):
     sources = {
         "plain": {"path": "/lake/a", "partition": {"day": "YYYY-MM-dd", "hr": "HH"}},

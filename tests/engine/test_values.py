@@ -1,5 +1,6 @@
 """Values that have fooled other tools."""
 
+import json
 import math
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -106,6 +107,8 @@ def test_nan_is_counted_apart_from_null(lake):
     assert counts == ["1", "1", "1", "1.0"]
     assert (none["none"]["avg"], none["none"]["min"]) == (None, None)
     assert results["volume"].status == "healthy"
+    strict = json.dumps(results["profiling"].figures.metrics, allow_nan=False)
+    assert json.loads(strict)["x.max"] == 1
 
 
 def test_lengths_are_those_of_sparks_own_text(lake):

@@ -1,5 +1,6 @@
 """The example's DAG, under a real Airflow and `spark-submit`."""
 
+import json
 import time
 
 import pytest
@@ -41,6 +42,8 @@ def test_the_dag_measures_what_has_arrived_and_gates_it(broker, tmp_path):
         assert states == {"measure": "success", "gate": "failed"}, log[-3000:]
         assert "1 of 2 rows is bad" in airflow.log("topics", run_id, "gate")
         assert "word\\" not in log
+        card = json.loads(airflow.api("variables/griffin.job.topics")["value"])
+        assert set(card["assets"]["src"]["columns"]) == set(fruit[0])
         database = URL.create("sqlite", database=str(airflow.home / "griffin/results.db"))
         with SqlStore(database) as store:
             figures = [r.figures for r in store.history("topics", "copied") if r.figures.total]

@@ -11,7 +11,8 @@ from pydantic import Field
 from griffin_airflow.jobs.fields import Setting, Text
 from griffin_airflow.jobs.griffin.files import Connector, Dq, Duration, Env, Part, one_of
 from griffin_airflow.jobs.griffin.places import Place
-from griffin_airflow.jobs.streams import is_secret, is_sparks_own
+from griffin_airflow.jobs.secrets import is_secret
+from griffin_airflow.jobs.streams import is_sparks_own
 
 _OF_THE_OLD_CONSUMER = re.compile(r"auto\.commit|zookeeper\.|metadata\.broker|offsets\.storage")
 _NONE = timedelta()

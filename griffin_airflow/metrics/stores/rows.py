@@ -1,13 +1,13 @@
 """A result as every store keeps it: its JSON whole, beside the fields that queries need."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from griffin_airflow.errors import StoreError
-from griffin_airflow.jobs.windows import INSTANT
+from griffin_airflow.jobs.windows import EPOCH, INSTANT
 from griffin_airflow.metrics.results import Result
 from griffin_airflow.metrics.stores.points import plotted
 
@@ -16,11 +16,10 @@ ORDER = ("start_us", "end_us", "measure")
 KEY = ("job", *ORDER)
 Row = dict[str, Any]
 T = TypeVar("T")
-_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 def microseconds(moment: datetime) -> int:
-    return (moment - _EPOCH) // INSTANT
+    return (moment - EPOCH) // INSTANT
 
 
 def row_of(result: Result) -> Row:
