@@ -61,7 +61,7 @@ function layout(data, isLarge) {
     yaxis: { ...axis, fixedrange: true, separatethousands: true, nticks: isLarge ? 10 : 5, ...(data.metric === "score" && percent) },
     yaxis2: { overlaying: "y", visible: false, range: [0, 1], fixedrange: true },
     shapes: Object.entries(data.thresholds).map(([kind, y]) => ({
-      type: "line", layer: "below", xref: "paper", x0: 0, x1: 1, y0: y, y1: y,
+      type: "line", xref: "paper", x0: 0, x1: 1, y0: y, y1: y,
       line: { color: colour(kind === "fail" ? "unhealthy" : "warning"), width: 1, dash: "dash" },
       ...(isLarge && { label: { text: `${kind} below ${y}%`, textposition: "start" } }),
     })),
