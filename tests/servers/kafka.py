@@ -1,6 +1,5 @@
 """Apache Kafka's own broker, one KRaft node. The Ivy inside Spark fetches its jars."""
 
-import fcntl
 import json
 import shutil
 import socket
@@ -14,7 +13,7 @@ from confluent_kafka.admin import AdminClient, NewTopic
 
 from griffin_airflow.engine.jvm import find_java
 from griffin_airflow.engine.settings import Installation
-from tests.servers import TOOLS, Server, free_port, hand_over, server_folder, unprivileged
+from tests.servers import TOOLS, Server, free_port, hand_over, server_folder, tool, unprivileged
 
 VERSION = "4.4.0"
 USER, PASSWORD = "griffin", 'pass "word\\ 4711'
@@ -22,20 +21,18 @@ _JAVA_OPTIONS = ["-Xmx512m", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
 
 
 def install():
-    jars, spark = TOOLS / f"kafka-{VERSION}", Installation.find()
-    TOOLS.mkdir(parents=True, exist_ok=True)
-    with (TOOLS / "kafka.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not jars.exists():
-            draft, [ivy] = TOOLS / "kafka.draft", spark.home.glob("jars/ivy-*.jar")
-            command = [find_java(), "-jar", ivy, "-error", "-cache", TOOLS / "ivy"]
-            if settings := spark.defaults().get("spark.jars.ivySettings"):
-                command += ["-settings", settings]
-            command += ["-dependency", "org.apache.kafka", "kafka_2.13", VERSION]
-            command += ["-confs", "default", "-retrieve", f"{draft}/[artifact]-[revision].[ext]"]
-            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-            draft.rename(jars)
-    return jars
+    return tool(f"kafka-{VERSION}", _fetch)
+
+
+def _fetch(jars):
+    spark = Installation.find()
+    [ivy] = spark.home.glob("jars/ivy-*.jar")
+    command = [find_java(), "-jar", ivy, "-error", "-cache", TOOLS / "ivy"]
+    if settings := spark.defaults().get("spark.jars.ivySettings"):
+        command += ["-settings", settings]
+    command += ["-dependency", "org.apache.kafka", "kafka_2.13", VERSION]
+    command += ["-confs", "default", "-retrieve", f"{jars}/[artifact]-[revision].[ext]"]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 
 def _listens(port):
