@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta, tzinfo
+from functools import lru_cache
 
 from griffin_airflow.jobs.windows import CronGrid, Grid, IntervalGrid
 
@@ -27,6 +28,7 @@ def _directive(token: re.Match[str]) -> str:
     return _FIELDS[token[0]]
 
 
+@lru_cache(256)
 def strftime_format(pattern: str) -> str:
     return _TOKEN.sub(_directive, pattern.replace("%", "%%"))
 

@@ -1,5 +1,6 @@
 """What is read, how often, and what one window's or measure's trouble does to the others."""
 
+import gzip
 import re
 
 import pyarrow as pa
@@ -56,6 +57,50 @@ def test_a_backfill_is_one_scan_of_just_its_partitions(lake, scans):
     assert set(re.findall(r"Location: .*hour=(\d+).*\.\.\. (\d+) entries", plan)) == {
         ("01", "2")
     }  # and two more
+
+
+@pytest.mark.parametrize("kind", ["parquet", "csv"])
+def test_a_pattern_in_a_path_is_one_scan_too(lake, scans, kind):
+    names = ["plain", "a b", "100%25", "é日", "q?[x]{y}", "it's+#;=&"]
+    for n in range(4):
+        for name in names[n:]:
+            folder, file = f"a b%é/20260101/{n:02}", f"{name}.{kind}"
+            if kind == "csv":
+                lake.text(f"{folder}/{file}", f"a\n{n}\n")
+            else:
+                lake.parquet(folder, {"a": [n]}, file=file)
+    source = {"path": "a b%é/#YYYYMMdd#/#HH#", "format": kind, "length": "2h"}
+    small = {"type": "completeness", "condition": "a != 1"}
+    results = [r["completeness"] for r in lake.backfill({"src": source}, small, hours=range(4))]
+    assert [(r.figures.total, r.figures.bad) for r in results[:3]] == [(11, 5), (9, 5), (7, 0)]
+    assert results[3].status == "missing"
+    assert all(len(set(re.findall("Location: .*", plan))) == 1 for plan in scans())
+
+
+def test_a_pattern_in_a_path_takes_both_spellings_and_no_neighbour(lake):
+    for folder, rows in {"hour=1": 1, "hour=01": 2, "hour=10": 4, "hour=011": 8}.items():
+        lake.parquet(f"src/dt=20260101/{folder}", {"a": range(rows)})
+    (lake.folder / "src/dt=20260101/hour=02").mkdir()
+    hours = lake.backfill({"src": "src/dt=#YYYYMMdd#/hour=#HH#"}, VOLUME, hours=[1, 2, 10, 11])
+    assert [r["volume"].status for r in hours] == ["healthy", "empty", "healthy", "missing"]
+    assert [hours[n]["volume"].figures.metrics["total"] for n in (0, 2)] == [3, 4]
+
+
+def test_folders_below_a_pattern_give_their_columns_in_a_backfill(lake):
+    for n in (10, 11):
+        lake.parquet(f"src/20260101/{n}/region=r{n}", {"a": [1]})
+    rule = {"type": "completeness", "condition": "region != 'r10'"}
+    results = lake.backfill({"src": "src/#YYYYMMdd#/#HH#"}, rule, hours=[10, 11])
+    assert [r["completeness"].figures.bad for r in results] == [1, 0]
+
+
+@pytest.mark.parametrize("source", [hourly("src"), {"path": "src/dt=#YYYYMMdd#/hour=#HH#"}])
+def test_a_cut_off_archive_fails_only_its_own_window(lake, source):
+    whole = gzip.compress("".join(["a\n", *(f"{n}\n" for n in range(900_000))]).encode(), 1)
+    lake.text("src/dt=20260101/hour=00/a.csv.gz", whole[:-9000])
+    lake.text("src/dt=20260101/hour=01/a.csv.gz", gzip.compress(b"a\n1\n"))
+    results = lake.backfill({"src": source | {"format": "csv"}}, VOLUME, hours=[0, 1])
+    assert [r["volume"].status for r in results] == ["error", "healthy"]
 
 
 def test_each_hour_of_a_backfill_equals_its_own_run(lake):

@@ -1,53 +1,62 @@
 """A source of Parquet, ORC, Avro, CSV, JSON or text files."""
 
 import posixpath
-import re
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from itertools import takewhile
 from operator import or_
+from pathlib import PurePosixPath
 from typing import NamedTuple
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from pyspark.sql import types as t
 
 from griffin_airflow.engine import sql
-from griffin_airflow.engine.failures import NoDataError
+from griffin_airflow.engine.failures import ExecutionError, NoDataError
 from griffin_airflow.engine.sources.base import Values, in_partitions, missing
 from griffin_airflow.engine.sources.delimited import delimited
 from griffin_airflow.engine.sources.layouts import MALFORMED, Layout, self_describing
 from griffin_airflow.engine.sources.listing import (
     GLOB_CHARACTERS,
     Partition,
+    as_metadata,
     exactly,
     files_by_partition,
     partitions_at,
+    path_of,
 )
 from griffin_airflow.engine.sources.survey import Findings, number_type, survey
 from griffin_airflow.engine.tables import TMST, WINDOW, Table
-from griffin_airflow.engine.workspace import Workspace, attempt_each, unwrap
+from griffin_airflow.engine.workspace import Workspace, attempt, attempt_each, unwrap
 from griffin_airflow.errors import MeasureError
 from griffin_airflow.jobs.sources import Source
 from griffin_airflow.metrics.results import Status
 
 FILE_FORMATS = ("parquet", "orc", "avro", "csv", "tsv", "json", "text")
+_PATH = "__path"
+_FEW_FILES = 32
 
 
 class PieceKey(NamedTuple):
-    root: str
+    root: str | None
+    """None for files from many roots, whose rows are told apart by their file's path."""
     layout: Layout
-    folder_columns: tuple[str, ...]
+    folder_columns: tuple[str, ...] = ()
     """The `name` of each `name=value` folder below the root; empty text for any other folder."""
+    alone: Partition | None = None
 
 
 @dataclass(frozen=True)
 class Piece:
-    """The files of one layout under one root, which Spark reads in one scan."""
+    """Files of one layout, which Spark reads in one scan."""
 
     view: str
     schema: t.StructType
+    columns: Sequence[str]
+    """What tells its partitions apart."""
+    values: Mapping[Partition, Sequence[Values]]
     findings: dict[Values, Findings]
 
 
@@ -63,7 +72,8 @@ class FileReader:
             ]
             for window in workspace.windows
         ]
-        self._files = self._list()
+        distinct = dict.fromkeys(p for partitions in self._partitions for p in partitions)
+        self._files = files_by_partition(workspace.spark, self._columns, list(distinct))
         sort = delimited if source.file_format in ("csv", "tsv") else self_describing
         self._layouts = sort(workspace, source, {p: f for p, f in self._files.items() if f})
         members: dict[PieceKey, dict[Partition, list[str]]] = defaultdict(dict)
@@ -71,21 +81,26 @@ class FileReader:
         for partition, layouts in self._layouts.items():
             for layout, files in layouts.items() if isinstance(layouts, dict) else ():
                 for file in files:
-                    key = PieceKey(partition.root, layout, _folder_columns(partition.root, file))
+                    key = self._key(partition, layout, file)
                     members[key].setdefault(partition, []).append(file)
                     self._keys[partition][key] = None
         self._pieces = attempt_each(lambda key: self._read(key, members[key]), members)
+        # One damaged file must not fail the partitions around it.
+        for key, piece in list(self._pieces.items()):
+            if isinstance(piece, ExecutionError) and len(members[key]) > 1:
+                for partition, its in members[key].items():
+                    alone = key._replace(alone=partition)
+                    self._pieces[alone] = attempt(partial(self._read, alone, {partition: its}))
+                    del self._keys[partition][key]
+                    self._keys[partition][alone] = None
 
-    def _list(self) -> dict[Partition, list[str] | None]:
-        by_root: dict[str, dict[Partition, None]] = defaultdict(dict)
-        for partitions in self._partitions:
-            for partition in partitions:
-                by_root[partition.root][partition] = None
-        spark = self._workspace.spark
-        listings = attempt_each(
-            lambda root: files_by_partition(spark, self._columns, list(by_root[root])), by_root
-        )
-        return {p: files for found in listings.values() for p, files in unwrap(found).items()}
+    def _key(self, partition: Partition, layout: Layout, file: str) -> PieceKey:
+        """With a pattern in its path each window has its own root, but need not have a scan."""
+        has_many_roots = not self._columns and len(self._files) > len(self._source.path)
+        is_small = len(self._files[partition] or ()) <= _FEW_FILES
+        if has_many_roots and is_small and "=" not in _folders_below(partition.root, file):
+            return PieceKey(None, layout)
+        return PieceKey(partition.root, layout, _folder_columns(partition.root, file))
 
     def _read(self, key: PieceKey, members: dict[Partition, list[str]]) -> Piece:
         layout = key.layout
@@ -98,18 +113,24 @@ class FileReader:
         paths: list[str] = []
         for partition, files in members.items():
             is_whole = len(files) == len(self._files[partition] or ()) and all(key.folder_columns)
-            paths += [partition.glob] if is_whole else exactly(files)
+            paths += [partition.glob] if is_whole and key.root else exactly(files)
         options = dict(layout.options)
-        if self._columns or (any(key.folder_columns) and _base(key.root) == key.root):
+        if key.root and (
+            self._columns or (any(key.folder_columns) and _base(key.root) == key.root)
+        ):
             options["basePath"] = _base(key.root)
         reader = self._workspace.spark.read.format(layout.format).options(**options)
-        frame = reader.schema(t.StructType(fields)).load(paths)
+        frame = reader.schema(t.StructType(fields)).load(list(dict.fromkeys(paths)))
         schema = t.StructType([field for field in frame.schema if field.name != MALFORMED])
-        if not layout.is_parsed_text:
-            return Piece(self._workspace.view(frame), schema, {})
         columns = list(map(sql.name, self._columns))
+        values: dict[Partition, Sequence[Values]] = {p: p.values for p in members}
+        if not key.root:
+            frame, columns = frame.selectExpr("*", f"_metadata.file_path AS {_PATH}"), [_PATH]
+            values = {p: [(as_metadata(file),) for file in files] for p, files in members.items()}
+        if not layout.is_parsed_text:
+            return Piece(self._workspace.view(frame), schema, columns, values, {})
         rows, findings = survey(self._workspace, self._source, layout, frame, columns)
-        return Piece(rows, schema, findings)
+        return Piece(rows, schema, columns, values, findings)
 
     def _members(self, window: int) -> list[tuple[PieceKey, Partition]]:
         partitions = self._partitions[window]
@@ -128,7 +149,7 @@ class FileReader:
         findings = [
             found
             for key, partition in self._members(window)
-            for values in partition.values
+            for values in unwrap(self._pieces[key]).values[partition]
             if (found := unwrap(self._pieces[key]).findings.get(values))
         ]
         kinds = defaultdict(list)
@@ -149,13 +170,13 @@ class FileReader:
         wanted: dict[PieceKey, dict[int, list[Values]]] = defaultdict(lambda: defaultdict(list))
         for window in windows if by_window else windows[:1]:
             for key, partition in self._members(window):
-                wanted[key][window] += partition.values
+                wanted[key][window] += unwrap(self._pieces[key]).values[partition]
         pieces = {key: unwrap(self._pieces[key]) for key in wanted}
         fields: dict[str, t.StructField] = {}
         for piece in pieces.values():
             for field in piece.schema:
                 fields.setdefault(field.name.lower(), field)
-        number_types, columns = self._number_types(windows[0]), list(map(sql.name, self._columns))
+        number_types = self._number_types(windows[0])
         as_written = {
             field.name: f"__text{n}"
             for n, (name, field) in enumerate(fields.items())
@@ -170,12 +191,14 @@ class FileReader:
                 for name, value in values.items()
             ]
             items += [f"{values[name]} AS {hidden}" for name, hidden in as_written.items()]
-            rows = in_partitions(piece.view, columns, wanted[key], tag=by_window)
+            rows = in_partitions(piece.view, piece.columns, wanted[key], tag=by_window)
             selects.append(sql.select([*items, WINDOW] if by_window else items, rows))
         rows, schema = sql.union(selects), t.StructType(list(fields.values()))
         if number_types or len(pieces) > 1:  # Spark settles the types.
             visible = sql.select(map(sql.name, schema.names), rows)
             schema = self._workspace.frame(visible).schema
+        if by_window:  # The list of partitions is long, and Spark would parse it in every query.
+            rows = self._workspace.view(self._workspace.frame(rows))
         added = frozenset([TMST, *self._columns])
         return Table(f"source {self._name!r}", schema, rows, by_window, (), as_written, added)
 
@@ -191,7 +214,11 @@ def _base(root: str) -> str:
     return "/".join(takewhile(lambda step: not GLOB_CHARACTERS.search(step), root.split("/")))
 
 
+def _folders_below(root: str, file: str) -> str:
+    return "/".join(urlsplit(file).path.split("/")[len(PurePosixPath(path_of(root)).parts) : -1])
+
+
 def _folder_columns(root: str, file: str) -> tuple[str, ...]:
-    inside = posixpath.join(re.sub(r"^\w+:(//[^/]*)?", "", _base(root)), "")
+    inside = posixpath.join(path_of(_base(root)), "")
     folders = unquote(file).partition(inside)[2].split("/")[:-1]
     return tuple(folder.rpartition("=")[0] for folder in folders)

@@ -2,17 +2,18 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import product
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
 from pyspark.errors import AnalysisException
 from pyspark.sql import SparkSession
 
-from griffin_airflow.engine.workspace import Workspace
+from griffin_airflow.engine.workspace import Workspace, attempt_each, unwrap
 from griffin_airflow.jobs.locations import partition_folder
 from griffin_airflow.jobs.partitions import any_of, fill_path, spellings
 from griffin_airflow.jobs.sources import Source
@@ -65,25 +66,69 @@ def list_files(spark: SparkSession, glob: str) -> list[str] | None:
 def files_by_partition(
     spark: SparkSession, columns: Sequence[str], partitions: Sequence[Partition]
 ) -> dict[Partition, list[str] | None]:
-    """One listing for partitions that share a root; only those with no files cost another."""
-    if not columns:
-        return {partition: list_files(spark, partition.glob) for partition in partitions}
+    """As few listings as will do. Only partitions in which they find no files cost another."""
+    if columns:
+        by_root: dict[str, list[Partition]] = defaultdict(list)
+        for partition in partitions:
+            by_root[partition.root].append(partition)
+        listings = attempt_each(lambda root: _in_folders(spark, columns, by_root[root]), by_root)
+        found = {p: files for listed in listings.values() for p, files in unwrap(listed).items()}
+    else:
+        found = _in_roots(spark, partitions)
+    others = attempt_each(lambda p: list_files(spark, p.glob), set(partitions) - found.keys())
+    return {p: found[p] if p in found else unwrap(others[p]) for p in partitions}
+
+
+def _in_folders(
+    spark: SparkSession, columns: Sequence[str], partitions: Sequence[Partition]
+) -> dict[Partition, list[str] | None]:
     glob = posixpath.join(partitions[0].root, any_of(p.folder for p in partitions))
+    if (listed := list_files(spark, glob)) is None:
+        return dict.fromkeys(partitions)
     in_path = re.compile(".*" + "".join(f"/{re.escape(c)}=([^/]+)" for c in columns) + "/")
     owner = {values: partition for partition in partitions for values in partition.values}
-    found: dict[Partition, list[str] | None] = dict.fromkeys(partitions)
-    if (listed := list_files(spark, glob)) is None:
-        return found
-    files: dict[Partition, list[str]] = {}
+    files = defaultdict(list)
     for file in listed:
         if values := in_path.match(unquote(file)):
-            files.setdefault(owner[tuple(map(unquote, values.groups()))], []).append(file)
-    return {p: files.get(p) or list_files(spark, p.glob) for p in partitions}
+            files[owner[tuple(map(unquote, values.groups()))]].append(file)
+    return dict(files)
+
+
+def _in_roots(
+    spark: SparkSession, partitions: Sequence[Partition]
+) -> dict[Partition, list[str] | None]:
+    """For paths with a date pattern and no glob of the user's, below one folder."""
+    owner = {_unpadded(path_of(p.label)): p for p in partitions}
+    shared = posixpath.commonprefix([p.root.partition("{")[0] for p in partitions])
+    parent = shared[: shared.rfind("/") + 1]
+    is_plain = not any(GLOB_CHARACTERS.search(p.label) or "," in p.label for p in partitions)
+    if not (is_plain and 1 < len(partitions) == len(owner) and path_of(parent).strip("/")):
+        return {}
+    glob = parent + any_of(p.root.removeprefix(parent) for p in partitions)
+    files = defaultdict(list)
+    for file in list_files(spark, glob) or ():
+        path = _unpadded(path_of(unquote(file)))
+        for place in owner.keys() & {path, *path.parents}:
+            files[owner[place]].append(file)
+    return dict(files)
+
+
+def _unpadded(path: str) -> PurePosixPath:
+    return PurePosixPath(re.sub(r"=0(\d)\b", r"=\1", path))
+
+
+def path_of(uri: str) -> str:
+    return re.sub(r"^\w+:(//[^/]*)?", "", uri)
 
 
 def exactly(files: Iterable[str]) -> list[str]:
     """Listed files, as paths that Spark will not read as globs."""
     return [GLOB_CHARACTERS.sub(r"\\\g<0>", unquote(file)) for file in files]
+
+
+def as_metadata(file: str) -> str:
+    """A listed file, as Spark's `_metadata.file_path` spells it."""
+    return re.sub(r"^([^/]+):///", r"\1:/", file)
 
 
 def shown(file: str) -> str:
