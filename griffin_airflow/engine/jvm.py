@@ -15,6 +15,13 @@ from griffin_airflow.engine.settings import Installation
 from griffin_airflow.errors import MeasureError
 
 _OPTIONS_KEY = "spark.driver.extraJavaOptions"
+_INHERITED_OPTIONS = (
+    "JAVA_TOOL_OPTIONS",
+    "JDK_JAVA_OPTIONS",
+    "_JAVA_OPTIONS",
+    "SPARK_SUBMIT_OPTS",
+    "spark.driver.defaultJavaOptions",
+)
 _TUNING = [
     "-XX:+IgnoreUnrecognizedVMOptions",  # Later versions of Java have no biased locking.
     "-XX:+UseBiasedLocking",
@@ -52,7 +59,7 @@ def tuned(
     short-lived process to archive them. A user who sets Java options of their own gets just those.
     """
     java = find_java()
-    if _OPTIONS_KEY in settings or _OPTIONS_KEY in spark.defaults():
+    if _has_own_options({**os.environ, **spark.defaults(), **settings}):
         yield dict(settings)
         return
     changed = java.stat().st_mtime, (spark.home / "jars").stat().st_mtime
@@ -66,6 +73,12 @@ def tuned(
     yield {**settings, _OPTIONS_KEY: " ".join([*_TUNING, *options])}
     if class_path and is_listing:
         _archive_in_background(java, class_path(), classes, archive)
+
+
+def _has_own_options(given: Mapping[str, str]) -> bool:
+    """An agent or a flight recording counts too: with a class archive, they can crash Java 17."""
+    inherited = " ".join(given.get(key, "") for key in _INHERITED_OPTIONS)
+    return _OPTIONS_KEY in given or "agent" in inherited or "FlightRecord" in inherited
 
 
 def _claim(classes: Path) -> bool:
