@@ -32,7 +32,9 @@ def test_timeliness_of_timestamps_by_group(lake):
     measure = {"type": "timeliness", "begin": "sent", "end": "came", "max_latency": "5m"}
     result = lake.one("src", measure | {"group_by": "g", "step": "5m"})
     steps = [{"step": 0, "count": 1}, {"step": 1, "count": 1}]
-    assert result.figures.metrics == {"total": 2, "avg": 300_000, "late": 1, "steps": steps}
+    metrics = {"total": 2, "avg": 300_000, "late": 1, "untimed": 1, "steps": steps}
+    assert (result.figures.metrics, result.figures.total, result.figures.bad) == (metrics, 3, 2)
+    assert lake.one("src", measure | {"allow_null": True}).figures.score == 50
     assert [verdict.status for verdict in result.group_verdicts] == [
         "healthy",
         "unhealthy",

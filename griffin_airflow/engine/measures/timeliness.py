@@ -1,4 +1,4 @@
-"""Timeliness: each row's latency in milliseconds. A row that lacks either time is left out."""
+"""Timeliness: each row's latency in milliseconds."""
 
 from math import floor
 
@@ -25,6 +25,9 @@ def plan(measure: Timeliness, table: Table, cohort: Cohort) -> Plan:
         is_late = f"coalesce({latency} > {limit.total_seconds() * 1000:.0f}, false)"
         broken[f"later than {spell_duration(limit)}"] = is_late
         wanted["late"] = f"count_if({is_late})"
+        if not measure.allow_null:
+            broken[f"no {measure.begin} or no {measure.end}"] = f"{latency} IS NULL"
+            wanted["untimed"] = f"count_if({latency} IS NULL)"
     for fraction in measure.percentiles:
         name = f"percentile_{percentile_suffix(fraction)}"
         wanted[name] = f"percentile_approx({latency}, {fraction!r}D)"
@@ -44,7 +47,14 @@ def plan(measure: Timeliness, table: Table, cohort: Cohort) -> Plan:
         findings = () if total else (f"no row has both {measure.begin} and {measure.end}",)
         if not broken:
             return Figures(metrics=metrics, findings=findings)
-        return Figures(metrics=metrics, findings=findings, total=total, bad=found["late"] or 0)
+        late, untimed = found["late"] or 0, found.get("untimed") or 0
+        return Figures(
+            metrics=metrics,
+            findings=findings,
+            total=total + untimed,
+            bad=late + untimed,
+            causes=dict(zip(broken, (late, untimed), strict=False)),
+        )
 
     return Plan(aggregates.values(), figures, row_by_row(broken) if broken else None)
 

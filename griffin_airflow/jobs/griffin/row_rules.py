@@ -74,6 +74,7 @@ def timeliness(rule: DslRule) -> None:
     fractions = [fraction for fraction in details.percentile_values if 0 <= fraction <= 1]
     fields: Fields = {"type": "timeliness", "source": source, "begin": begin, "end": end}
     fields |= {"max_latency": details.threshold, "step": step, "percentiles": fractions}
+    fields["allow_null"] = True
     suffixes = map(percentile_suffix, fractions)
     top_level = {f"percentile_{suffix}": f"{details.percentile}_{suffix}" for suffix in suffixes}
     out = metric_out(rule.written) | {

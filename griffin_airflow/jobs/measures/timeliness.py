@@ -21,5 +21,6 @@ class Timeliness(RowMeasure):
     begin: Text
     end: Text
     max_latency: Duration | None = None
+    allow_null: bool = False
     step: Length | None = None
     percentiles: Many[Annotated[float, Field(ge=0, le=1)]] = ()
