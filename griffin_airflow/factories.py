@@ -54,7 +54,7 @@ class GriffinTaskGroup(TaskGroup):
         job, env = _located(job, env)
         loaded = job if isinstance(job, Job) else load_job(job, env)
         place: Arguments = {"dag": dag} if dag else {}
-        super().__init__(group_id=group_id or _as_id(loaded.name).replace(".", "_"), **place)
+        super().__init__(group_id=group_id or as_id(loaded.name).replace(".", "_"), **place)
         shared = {"job": job, "env": env, "dag": self.dag, "task_group": self} | task_args
         self.measure, self.gate = _tasks(loaded, shared, measure_args, gate_args)
 
@@ -90,11 +90,11 @@ def create_dags(
             if not (found := _job_in(path, given_env)):
                 continue
             job, its_env = found
-            if (first := files.setdefault(_as_id(job.name), path)) != path:
+            if (first := files.setdefault(as_id(job.name), path)) != path:
                 raise InputError(f"{path}: name: {job.name!r} is already the job in {first}")
         except Exception as error:
             text = str(error) if isinstance(error, InputError) else f"{path}: {error!r}"
-            dag = _broken_dag(name, text, options.get("default_args"))
+            dag = broken_dag(name, text, options.get("default_args"))
         else:
             dag = _dag(job, path, its_env, **options)
         dags[dag.dag_id] = dag
@@ -127,7 +127,7 @@ def _dag(
     start = job.schedule.starts_at if job.schedule else None
     has_history = not job.stream and (job.is_windowed or not job.spark_measures)
     defaults: Arguments = {
-        "dag_id": _as_id(job.name),
+        "dag_id": as_id(job.name),
         "description": job.description and job.description[:2000],
         "schedule": GriffinTimetable.of(job),
         "start_date": start,
@@ -184,10 +184,10 @@ def _tasks(
     return measure, gate
 
 
-def _broken_dag(file_name: str, message: str, default_args: Arguments | None) -> DAG:
+def broken_dag(file_name: str, message: str, default_args: Arguments | None) -> DAG:
     log.warning("%s", message)
     with DAG(
-        f"broken_job.{_as_id(file_name)}"[:250],
+        f"broken_job.{as_id(file_name)}"[:250],
         description=message[:2000],
         doc_md="".join(f"    {line}\n" for line in message.splitlines()),
         schedule=GriffinTimetable("1d"),  # Unlike `@daily`, it also runs at once.
@@ -200,7 +200,7 @@ def _broken_dag(file_name: str, message: str, default_args: Arguments | None) ->
     return dag
 
 
-def _as_id(name: str) -> str:
+def as_id(name: str) -> str:
     return re.sub(r"[^\w.-]|\.(?=\.)", "_", name)
 
 

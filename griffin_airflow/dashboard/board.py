@@ -16,7 +16,7 @@ from griffin_airflow.dashboard.drafts import JOBS, MEASURES, SavedJob, SavedMeas
 from griffin_airflow.dashboard.history import as_gated
 from griffin_airflow.dashboard.jobs import RANK, JobView, MeasureView
 from griffin_airflow.errors import GriffinError, InputError, StoreError
-from griffin_airflow.factories import TAG, _as_id
+from griffin_airflow.factories import TAG, as_id
 from griffin_airflow.hooks.store import open_store
 from griffin_airflow.metrics.stores.base import Store
 
@@ -147,7 +147,7 @@ class Board:
                 self._failures[store] = str(error)
 
     def _dag_of(self, job: JobView) -> str | None:
-        own = self.dags.get(_as_id(job.name))
+        own = self.dags.get(as_id(job.name))
         if own and TAG in own.tags:
             return own.id
         if job.card:

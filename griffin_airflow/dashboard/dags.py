@@ -6,7 +6,7 @@ from airflow.sdk import DAG, Variable
 from pydantic import ValidationError
 
 from griffin_airflow.dashboard.drafts import JOBS, SavedJob
-from griffin_airflow.factories import _broken_dag, create_dag
+from griffin_airflow.factories import broken_dag, create_dag
 
 
 def create_form_dags(**options: Any) -> dict[str, DAG]:
@@ -20,7 +20,7 @@ def create_form_dags(**options: Any) -> dict[str, DAG]:
             dags.append(create_dag(SavedJob.model_validate_json(text).job, **options))
         except ValidationError as error:
             message = f"the Variable {key} is damaged: {error.errors()[0]['msg']}"
-            dags.append(_broken_dag(key, message, options.get("default_args")))
+            dags.append(broken_dag(key, message, options.get("default_args")))
     return {dag.dag_id: dag for dag in dags}
 
 
