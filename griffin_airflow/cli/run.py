@@ -1,6 +1,7 @@
 """`griffin run`."""
 
 import importlib
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated
@@ -43,7 +44,7 @@ def run(
     verbose: Annotated[bool, typer.Option("--verbose", help="Show Spark's own log.")] = False,
 ) -> None:
     """Measure a job, store the results and print them. By default, its newest closed window."""
-    from griffin_airflow.hooks.sources import source_connections
+    from griffin_airflow.hooks.sources import refuse_cleartext, source_connections
     from griffin_airflow.hooks.store import open_store
     from griffin_airflow.jobs.loading import load_job
     from griffin_airflow.runs import refuse_unwindowed_backfill, run_job, without_results
@@ -62,6 +63,8 @@ def run(
     if not job.spark_measures:
         raise InputError(f"{job.where}: its measures are all external; use `griffin publish`")
     connections = source_connections(job)
+    if remote := os.environ.get("SPARK_REMOTE"):
+        refuse_cleartext(job, remote, connections)
 
     def measurer(windows: "Sequence[Window]") -> "Iterator[list[Measurement]]":
         from griffin_airflow.engine.session import spark_session

@@ -2,11 +2,12 @@
 
 import os
 import re
+import shlex
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, TYPE_CHECKING, Any
 
 from pyspark import SparkConf, SparkContext
@@ -15,7 +16,7 @@ from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
 from griffin_airflow.engine.jvm import tuned
-from griffin_airflow.engine.settings import Installation, launch_settings
+from griffin_airflow.engine.settings import Installation, hide_secrets, launch_settings
 from griffin_airflow.errors import MeasureError
 from griffin_airflow.jobs.job import Job
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from griffin_airflow.engine.workspace import Connections
 
 _EXIT_SECONDS = 120
+_SUBMIT_ARGUMENTS = "PYSPARK_SUBMIT_ARGS"
 
 
 @contextmanager
@@ -48,6 +50,7 @@ def spark_session(
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     with (
         tuned(settings, installation, lambda: class_path) as settings,
+        _with_secrets_in_a_file(settings, installation) as settings,
         TemporaryFile() as log,
         ThreadPoolExecutor(1) as pool,
     ):
@@ -62,6 +65,21 @@ def spark_session(
         finally:
             if starting.exception() is None:
                 _stop(SparkContext._gateway)
+
+
+@contextmanager
+def _with_secrets_in_a_file(
+    settings: dict[str, str], spark: Installation
+) -> Iterator[dict[str, str]]:
+    arguments = os.environ.get(_SUBMIT_ARGUMENTS, "pyspark-shell")
+    with TemporaryDirectory(prefix="griffin-") as folder:
+        settings, file = hide_secrets(settings, spark, folder)
+        if file:
+            os.environ[_SUBMIT_ARGUMENTS] = f"--properties-file {shlex.quote(file)} {arguments}"
+        try:
+            yield settings
+        finally:
+            os.environ[_SUBMIT_ARGUMENTS] = arguments
 
 
 def _start(settings: dict[str, str], output: dict[str, Any], log: IO[bytes]) -> SparkSession:

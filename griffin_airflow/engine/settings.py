@@ -1,5 +1,6 @@
 """The Spark settings that a job runs with. A user's own always win. Imports no pyspark."""
 
+import json
 import os
 import re
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from griffin_airflow.errors import MeasureError
 from griffin_airflow.jobs.job import Job
+from griffin_airflow.jobs.secrets import is_secret
 
 if TYPE_CHECKING:
     from griffin_airflow.engine.workspace import Connections
@@ -60,10 +62,13 @@ class Installation:
                 return cls(home, spark_version=versions[2], scala_version=versions[1])
         raise MeasureError(f"{home} holds no Spark; install pyspark or correct $SPARK_HOME")
 
-    def defaults(self) -> dict[str, str]:
+    def defaults_file(self) -> bytes:
         """The user's own spark-defaults.conf."""
         file = Path(os.environ.get("SPARK_CONF_DIR") or self.home / "conf", "spark-defaults.conf")
-        text = file.read_text() if file.is_file() else ""
+        return file.read_bytes() if file.is_file() else b""
+
+    def defaults(self) -> dict[str, str]:
+        text = self.defaults_file().decode(errors="replace")
         return dict(re.findall(r"^[ \t]*(spark\.[^\s=:]+)[ \t=:]+(.*)", text, re.MULTILINE))
 
 
@@ -106,6 +111,19 @@ def launch_settings(
             before = settings.get(key, users_defaults.get(key))
             settings[key] = ",".join(dict.fromkeys(filter(None, [before, *items])))
     return settings
+
+
+def hide_secrets(
+    settings: dict[str, str], spark: Installation, private_folder: str
+) -> tuple[dict[str, str], str | None]:
+    """The settings fit for a command line, which anyone can read, and a file of the others."""
+    if not (hidden := {key: value for key, value in settings.items() if is_secret(key, value)}):
+        return settings, None
+    # Spark reads this file in place of spark-defaults.conf.
+    lines = [f"{key}={json.dumps(value)[1:-1]}".encode() for key, value in hidden.items()]
+    file = Path(private_folder, "spark.properties")
+    file.write_bytes(b"\n".join([spark.defaults_file(), *lines]))
+    return {key: value for key, value in settings.items() if key not in hidden}, str(file)
 
 
 def _connectors(job: Job, spark: Installation, connections: "Connections") -> list[str]:

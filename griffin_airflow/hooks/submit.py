@@ -19,11 +19,10 @@ from airflow.sdk.exceptions import AirflowException
 
 from griffin_airflow.engine.driver import CONNECTIONS_ALIAS, CONNECTIONS_VARIABLE, WORKER_VARIABLE
 from griffin_airflow.engine.jvm import tuned
-from griffin_airflow.engine.settings import Installation, launch_settings
+from griffin_airflow.engine.settings import Installation, hide_secrets, launch_settings
 from griffin_airflow.errors import InputError, MeasureError
 from griffin_airflow.hooks.staging import staging_root
 from griffin_airflow.jobs.job import Job
-from griffin_airflow.jobs.secrets import is_secret
 
 _PACKAGE = Path(__file__).parents[1]
 _GRACE_SECONDS = 3
@@ -70,7 +69,7 @@ class GriffinSubmitHook(SparkSubmitHook):
         settings = self._settings(staging)
         tuning = tuned(settings, self._installation) if self.is_local else nullcontext(settings)
         with TemporaryDirectory(prefix="griffin-") as folder, tuning as self._conf:
-            self._hide_secret_settings(Path(folder, "spark.properties"))
+            self._conf, self._properties_file = hide_secrets(self._conf, self._installation, folder)
             # Inside the script, the request reaches the driver in every deploy mode.
             script = Path(folder, "griffin_driver.py")
             script.write_text(f"from {module} import main\nREQUEST = {request!a}\nmain(REQUEST)\n")
@@ -145,18 +144,6 @@ class GriffinSubmitHook(SparkSubmitHook):
             prefix = "spark.yarn.submit" if self._is_yarn else "spark.kubernetes.submission"
             settings[f"{prefix}.waitAppCompletion"] = "true"
         return settings
-
-    def _hide_secret_settings(self, file: Path) -> None:
-        """In a private folder, as anyone on the machine can read a command line."""
-        if not (hidden := {k: v for k, v in self._conf.items() if is_secret(k, v)}):
-            return
-        self._conf = {key: value for key, value in self._conf.items() if key not in hidden}
-        # Spark reads this file in place of spark-defaults.conf.
-        folder = os.environ.get("SPARK_CONF_DIR") or self._installation.home / "conf"
-        lines = [path.read_bytes() for path in Path(folder).glob("spark-defaults.conf")]
-        lines += [f"{key}={json.dumps(value)[1:-1]}".encode() for key, value in hidden.items()]
-        file.write_bytes(b"\n".join(lines))
-        self._properties_file = str(file)
 
     def _environment(self) -> dict[str, str]:
         """Without Airflow's own variables, which may hold the store's credentials."""
