@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import races, shapes
+from benchmarks import races, shapes, tasks
 from benchmarks.harness import WORK, orders, ours
 
 RACES = (
@@ -14,6 +14,7 @@ RACES = (
     "connect",
     "backfill",
     "parsing",
+    "tasks",
     "scale",
     "shapes",
 )
@@ -32,5 +33,7 @@ print("| Work | Ours | Peer | The peer's | Ratio |\n|---|---|---|---|---|", flus
 for name in given.names or RACES:
     if name == "shapes":
         shapes.run(given.repeats, given.shape)
+    elif name == "tasks":
+        tasks.run(given.repeats)
     else:
         getattr(races, name)(given.repeats)
