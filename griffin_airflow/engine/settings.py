@@ -26,6 +26,8 @@ _ONE_MACHINE = {
     "spark.sql.shuffle.partitions": str(max(64, 4 * _CORES)),
     "spark.sql.adaptive.advisoryPartitionSizeInBytes": "4m",
     "spark.sql.adaptive.maxShuffledHashJoinLocalMapThreshold": "64m",
+    # Each task takes whole pages, and by default they are so large that the collector lags.
+    "spark.buffer.pageSize": "4m",
     # What is shuffled is mostly hashes, which do not compress, and it crosses no network.
     "spark.shuffle.compress": "false",
     "spark.shuffle.checksum.enabled": "false",

@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import types as t
 
 from griffin_airflow.engine import sql
-from griffin_airflow.engine.sources.base import Values, in_partitions, missing
+from griffin_airflow.engine.sources.base import Values, in_partitions, missing, with_windows
 from griffin_airflow.engine.sources.time_column import within_windows
 from griffin_airflow.engine.tables import TMST, Column, Table
 from griffin_airflow.engine.workspace import Workspace
@@ -70,7 +70,9 @@ class CatalogReader:
 
     def _select(self, rows: str, windows: Sequence[int], *, tag: bool) -> str:
         wanted = {w: [v for values in self._wanted[w].values() for v in values] for w in windows}
-        return in_partitions(rows, [column.sql for column in self._columns], wanted, tag=tag)
+        columns = [column.sql for column in self._columns]
+        rows = in_partitions(rows, columns, wanted)
+        return with_windows(rows, columns, wanted) if tag else rows
 
     def _partitions_present(self) -> set[tuple[str, ...]]:
         """From the catalog where it lists them. Elsewhere a partition exists if it has rows."""

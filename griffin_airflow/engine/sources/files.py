@@ -15,7 +15,7 @@ from pyspark.sql import types as t
 
 from griffin_airflow.engine import sql
 from griffin_airflow.engine.failures import ExecutionError, NoDataError
-from griffin_airflow.engine.sources.base import Values, in_partitions, missing
+from griffin_airflow.engine.sources.base import Values, in_partitions, missing, with_windows
 from griffin_airflow.engine.sources.delimited import delimited
 from griffin_airflow.engine.sources.layouts import MALFORMED, Layout, self_describing
 from griffin_airflow.engine.sources.listing import (
@@ -58,6 +58,15 @@ class Piece:
     """What tells its partitions apart."""
     values: Mapping[Partition, Sequence[Values]]
     findings: dict[Values, Findings]
+
+    def rows(self, wanted: Mapping[int, Sequence[Values]], *, tag: bool) -> str:
+        held = {values for listed in self.values.values() for values in listed}
+        rows = self.view
+        if held.difference(*wanted.values()):
+            rows = in_partitions(rows, self.columns, wanted)
+        # A path is long, and Spark joins much faster on its hash.
+        key = "xxhash64({})" if self.columns == [_PATH] else "{}"
+        return with_windows(rows, self.columns, wanted, key) if tag else rows
 
 
 class FileReader:
@@ -191,7 +200,7 @@ class FileReader:
                 for name, value in values.items()
             ]
             items += [f"{values[name]} AS {hidden}" for name, hidden in as_written.items()]
-            rows = in_partitions(piece.view, piece.columns, wanted[key], tag=by_window)
+            rows = piece.rows(wanted[key], tag=by_window)
             selects.append(sql.select([*items, WINDOW] if by_window else items, rows))
         rows, schema = sql.union(selects), t.StructType(list(fields.values()))
         if number_types or len(pieces) > 1:  # Spark settles the types.
