@@ -108,9 +108,7 @@ def _write(cohort: Cohort, rows: str, output: Output, folder: str) -> str:
     workspace = cohort.workspace
     start = workspace.windows[cohort.windows[0]].start
     path = posixpath.join(output.path, workspace.job.name, folder, f"window={start:%Y%m%dT%H%M%SZ}")
-    frame = workspace.frame(rows)
-    if workspace.is_local:  # Its shuffles have many small partitions, and each would be a file.
-        frame = frame.coalesce(workspace.spark.sparkContext.defaultParallelism)
+    frame = workspace.in_few_tasks(workspace.frame(rows))  # Each task writes a file.
     writer = frame.write.mode("overwrite").format(output.format)
     as_read = {"ignoreLeadingWhiteSpace": False, "ignoreTrailingWhiteSpace": False}
     writer.options(header=True, escape='"', **as_read).save(path)

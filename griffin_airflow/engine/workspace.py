@@ -45,6 +45,12 @@ class Workspace:
     def frame(self, rows: str) -> DataFrame:
         return self.spark.sql(f"SELECT * FROM {rows}")
 
+    def in_few_tasks(self, frame: DataFrame) -> DataFrame:
+        """One for each core of this machine. A cluster's size may change, so it is left alone."""
+        if not self.is_local:
+            return frame
+        return frame.coalesce(self.spark.sparkContext.defaultParallelism)
+
     def unique_name(self) -> str:
         """A prefix for helper columns."""
         return f"__h{next(self._serial)}"

@@ -6,6 +6,7 @@ import re
 import pyarrow as pa
 import pytest
 
+from griffin_airflow.engine.measuring import measure as measure_job
 from tests.lake import hour, hourly
 
 VOLUME = {"type": "volume"}
@@ -84,6 +85,23 @@ def test_a_pattern_in_a_path_takes_both_spellings_and_no_neighbour(lake):
     hours = lake.backfill({"src": "src/dt=#YYYYMMdd#/hour=#HH#"}, VOLUME, hours=[1, 2, 10, 11])
     assert [r["volume"].status for r in hours] == ["healthy", "empty", "healthy", "missing"]
     assert [hours[n]["volume"].figures.metrics["total"] for n in (0, 2)] == [3, 4]
+
+
+def test_many_tiny_files_are_read_once_and_a_damaged_one_fails_its_window_alone(lake, spark):
+    for n in range(210):
+        lake.parquet(f"src/dt=20260101/hour={n % 2:02}", {"a": [n // 4]}, file=f"{n}.parquet")
+    sources, measures = {"src": hourly("src")}, (VOLUME, {"type": "duplication", "columns": "a"})
+    job = lake.job(sources, measures)
+    for batch in measure_job(spark, job, [hour(0), hour(1)]):
+        assert [m.figures.metrics["total"] for m in batch] == [105] * 4
+        assert [m.figures.bad for m in batch if m.measure == "duplication"] == [52, 52]
+        [cached] = spark.sparkContext._jsc.sc().getRDDStorageInfo()
+        assert cached.numCachedPartitions() == cached.numPartitions()
+
+    damaged = lake.folder / "src/dt=20260101/hour=01/1.parquet"
+    damaged.write_bytes(b"PAR1" + b"\xff" * 60 + damaged.read_bytes()[64:])
+    hours = lake.backfill(sources, *measures, hours=[0, 1])
+    assert [r["duplication"].status for r in hours] == ["unhealthy", "error"]
 
 
 def test_folders_below_a_pattern_give_their_columns_in_a_backfill(lake):

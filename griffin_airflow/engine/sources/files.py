@@ -21,6 +21,7 @@ from griffin_airflow.engine.sources.layouts import MALFORMED, Layout, self_descr
 from griffin_airflow.engine.sources.listing import (
     GLOB_CHARACTERS,
     Partition,
+    are_many_and_tiny,
     as_metadata,
     exactly,
     files_by_partition,
@@ -137,7 +138,13 @@ class FileReader:
             frame, columns = frame.selectExpr("*", f"_metadata.file_path AS {_PATH}"), [_PATH]
             values = {p: [(as_metadata(file),) for file in files] for p, files in members.items()}
         if not layout.is_parsed_text:
-            return Piece(self._workspace.view(frame), schema, columns, values, {})
+            every_file = [file for files in members.values() for file in files]
+            if not are_many_and_tiny(self._workspace.spark, every_file):
+                return Piece(self._workspace.view(frame), schema, columns, values, {})
+            frame = self._workspace.in_few_tasks(frame)
+            view = self._workspace.view(frame, cache=True)
+            frame.count()  # Now, so that a damaged file is found while partitions can still part.
+            return Piece(view, schema, columns, values, {})
         rows, findings = survey(self._workspace, self._source, layout, frame, columns)
         return Piece(rows, schema, columns, values, findings)
 

@@ -19,6 +19,8 @@ from griffin_airflow.jobs.partitions import any_of, fill_path, spellings
 from griffin_airflow.jobs.sources import Source
 
 GLOB_CHARACTERS = re.compile(r"[*?\[\]{}\\]")
+_MANY_FILES = 200
+_TINY_BYTES = 200_000
 
 
 @dataclass(frozen=True)
@@ -119,6 +121,14 @@ def _unpadded(path: str) -> PurePosixPath:
 
 def path_of(uri: str) -> str:
     return re.sub(r"^\w+:(//[^/]*)?", "", uri)
+
+
+def are_many_and_tiny(spark: SparkSession, files: Sequence[str]) -> bool:
+    """Whether opening these files costs more than reading all of them, going by a sample."""
+    if len(files) < _MANY_FILES:
+        return False
+    sample = spark.read.format("binaryFile").load(exactly(files[:: len(files) // 20]))
+    return (sample.selectExpr("avg(length)").collect()[0][0] or 0) < _TINY_BYTES
 
 
 def exactly(files: Iterable[str]) -> list[str]:
