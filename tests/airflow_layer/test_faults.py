@@ -107,11 +107,14 @@ def test_a_timeout_ends_a_spark_submit_that_ignores_sigterm(airflow, store):
     airflow.connect("stubborn", "spark", host="local", extra=extra)
     run_id = airflow.trigger("impatient", job=job)
 
-    def sleepers():
-        with suppress(psutil.Error):
-            return [p for p in airflow.descendants() if p.cmdline() == ["sleep", "987"]]
+    def sleeper():
+        for process in airflow.descendants():
+            with suppress(psutil.Error):  # Airflow's finished workers linger as zombies.
+                if process.cmdline() == ["sleep", "987"]:
+                    return process
+        return None
 
-    [child] = airflow.wait_for("the script", sleepers)
+    child = airflow.wait_for("the script", sleeper)
     shell = child.parent()
     assert airflow.finish("impatient", run_id) == NOT_MEASURED
     wait_until_gone(airflow, shell, child)
