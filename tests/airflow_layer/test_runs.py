@@ -139,4 +139,5 @@ def test_the_crime_report_goes_from_a_dag_to_the_search_server(airflow, opensear
     metrics = json.loads(printed)["metrics"]
     counts = {metric["metric_name"]: int(metric["metric_value"]) for metric in metrics}
     assert counts == {"total": 4617, "complete": 4459, "incomplete": 158}
-    assert requests.get(f"{opensearch_url}/crime*/_count", timeout=30).json()["count"] == 1
+    hits = requests.get(f"{opensearch_url}/crime/_search", timeout=30).json()["hits"]["hits"]
+    assert [hit["_source"]["measure"] for hit in hits if "job" in hit["_source"]] == ["zip"]
