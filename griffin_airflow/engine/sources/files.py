@@ -11,6 +11,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
+from pyspark.sql import DataFrame
 from pyspark.sql import types as t
 
 from griffin_airflow.engine import sql
@@ -95,14 +96,17 @@ class FileReader:
                     members[key].setdefault(partition, []).append(file)
                     self._keys[partition][key] = None
         self._pieces = attempt_each(lambda key: self._read(key, members[key]), members)
-        # One damaged file must not fail the partitions around it.
-        for key, piece in list(self._pieces.items()):
-            if isinstance(piece, ExecutionError) and len(members[key]) > 1:
-                for partition, its in members[key].items():
-                    alone = key._replace(alone=partition)
-                    self._pieces[alone] = attempt(partial(self._read, alone, {partition: its}))
-                    del self._keys[partition][key]
-                    self._keys[partition][alone] = None
+        for key, held in members.items():
+            if isinstance(self._pieces[key], ExecutionError) and len(held) > 1:
+                self._read_apart(key, held)
+
+    def _read_apart(self, key: PieceKey, members: dict[Partition, list[str]]) -> None:
+        """One damaged file must not fail the partitions around it."""
+        for partition, files in members.items():
+            alone = key._replace(alone=partition)
+            self._pieces[alone] = attempt(partial(self._read, alone, {partition: files}))
+            del self._keys[partition][key]
+            self._keys[partition][alone] = None
 
     def _key(self, partition: Partition, layout: Layout, file: str) -> PieceKey:
         """With a pattern in its path each window has its own root, but need not have a scan."""
@@ -137,16 +141,20 @@ class FileReader:
         if not key.root:
             frame, columns = frame.selectExpr("*", f"_metadata.file_path AS {_PATH}"), [_PATH]
             values = {p: [(as_metadata(file),) for file in files] for p, files in members.items()}
-        if not layout.is_parsed_text:
+        if layout.is_parsed_text:
+            rows, findings = survey(self._workspace, self._source, layout, frame, columns)
+        else:
             every_file = [file for files in members.values() for file in files]
-            if not are_many_and_tiny(self._workspace.spark, every_file):
-                return Piece(self._workspace.view(frame), schema, columns, values, {})
-            frame = self._workspace.in_few_tasks(frame)
-            view = self._workspace.view(frame, cache=True)
-            frame.count()  # Now, so that a damaged file is found while partitions can still part.
-            return Piece(view, schema, columns, values, {})
-        rows, findings = survey(self._workspace, self._source, layout, frame, columns)
+            rows, findings = self._view(frame, every_file), {}
         return Piece(rows, schema, columns, values, findings)
+
+    def _view(self, frame: DataFrame, files: Sequence[str]) -> str:
+        if not are_many_and_tiny(self._workspace.spark, files):
+            return self._workspace.view(frame)
+        frame = self._workspace.in_few_tasks(frame)
+        view = self._workspace.view(frame, cache=True)
+        frame.count()  # Now, so that a damaged file is found while partitions can still part.
+        return view
 
     def _members(self, window: int) -> list[tuple[PieceKey, Partition]]:
         partitions = self._partitions[window]
