@@ -141,7 +141,6 @@ def test_the_guide_from_assets_to_the_side_panel(airflow, tmp_path):
         follow("Airflow run")
         expect(page).to_have_url(re.compile("/team/airflow/dags/hourly/runs/scheduled"))
         expect(page.locator("iframe")).to_have_count(0)
-        page.set_viewport_size({"width": 1920, "height": 800})  # Or the tab is under "More".
         page.goto(f"{airflow.url}/dags/hourly")
         page.locator("a[href$='plugin/griffin-job']").click()
         expect(ui.locator(".cell.unhealthy")).to_have_count(1)
